@@ -1,0 +1,41 @@
+"""A spam classifier built on support vector machines."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spamsvm.api import classify, evaluate, explain, learn, load, read, save, train
+    from spamsvm.errors import SpamsvmError
+    from spamsvm.features.vectorizer import MailVectorizer
+    from spamsvm.model.model import Model
+    from spamsvm.model.scoring import Result
+
+__version__ = "1.0.0"
+__all__ = [
+    "MailVectorizer",
+    "Model",
+    "Result",
+    "SpamsvmError",
+    "classify",
+    "evaluate",
+    "explain",
+    "learn",
+    "load",
+    "read",
+    "save",
+    "train",
+]
+
+_HOMES = {
+    "MailVectorizer": "features.vectorizer",
+    "Model": "model.model",
+    "Result": "model.scoring",
+    "SpamsvmError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Each name is imported when first used, since imports are most of one message's cost."""
+    if name not in __all__:
+        raise AttributeError(f"module 'spamsvm' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"spamsvm.{_HOMES.get(name, 'api')}"), name)

@@ -1,0 +1,1 @@
+"""Running one task over a stream of messages: here, on all cores, or on a cluster."""

@@ -1,0 +1,109 @@
+"""Batches of messages through a task, with the results in input order."""
+
+import contextlib
+import dataclasses
+import functools
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from spamsvm.errors import MessageError
+from spamsvm.mail.message import Message, RawMessage
+from spamsvm.mail.parse import parse
+from spamsvm.mail.sources import Entry, Reader
+from spamsvm.workers import Pending, Submit, core_count, local_workers
+
+_Result = TypeVar("_Result")
+
+_BATCH_MESSAGES = 128
+_BATCH_BYTES = 2 << 20
+_SMALL_JOB = 4  # batches; below this, starting workers costs more than it saves
+
+
+class Done(NamedTuple, Generic[_Result]):
+    """A task's result for one batch, with what became of each message."""
+
+    result: _Result
+    sources: list[str]
+    labels: list[int | None]
+    refusals: list[str]
+    size: int
+
+
+@dataclasses.dataclass
+class Runner:
+    reader: Reader = dataclasses.field(default_factory=Reader)
+    jobs: int | None = None
+    scheduler: str | None = None
+    on_progress: Callable[[int, int], None] | None = None  # messages and bytes just finished
+
+    def map(
+        self, task: Callable[[Sequence[Message]], _Result], entries: Iterable[Entry]
+    ) -> Iterator[Done[_Result]]:
+        for done in self._run(functools.partial(_work, task), _batches(entries)):
+            for refusal in done.refusals:
+                self.reader.on_error(MessageError(refusal))
+            if self.on_progress:
+                self.on_progress(len(done.sources), done.size)
+            yield done
+
+    def _run(
+        self, work: Callable[[list[RawMessage]], Any], batches: Iterator[list[RawMessage]]
+    ) -> Iterator[Any]:
+        jobs = self.jobs or core_count()
+        held: list[list[RawMessage]] = []
+        while not self.scheduler and len(held) < _SMALL_JOB:
+            batch = next(batches, None)
+            if batch:
+                held.append(batch)
+            if not batch or jobs == 1:
+                yield from map(work, held)
+                held.clear()
+            if batch is None:
+                return
+        with contextlib.ExitStack() as stack:
+            if self.scheduler:
+                from spamsvm.batch.cluster import cluster_workers
+
+                submit, jobs = stack.enter_context(cluster_workers(work, self.scheduler))
+            else:
+                submit = stack.enter_context(local_workers(work, jobs))
+            yield from _in_order(submit, itertools.chain(held, batches), 3 * jobs)
+
+
+def _in_order(submit: Submit, batches: Iterable[list[RawMessage]], ahead: int) -> Iterator[Any]:
+    pending: deque[Pending] = deque()
+    for batch in itertools.chain(batches, [[]]):
+        if batch:
+            pending.append(submit(batch))
+        while len(pending) > (ahead if batch else 0):
+            yield pending.popleft().result()
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[list[RawMessage]]:
+    """An empty batch stands for a pause."""
+    batch: list[RawMessage] = []
+    size = 0
+    for entry in itertools.chain(entries, [None]):
+        if entry is not None:
+            batch.append(entry)
+            size += len(entry.data)
+        if batch and (entry is None or len(batch) == _BATCH_MESSAGES or size > _BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        if entry is None:
+            yield []
+
+
+def _work(task: Callable[[Sequence[Message]], _Result], batch: list[RawMessage]) -> Done[_Result]:
+    messages, sources, labels, refusals = [], [], [], []
+    for source, data, label in batch:
+        try:
+            messages.append(parse(data))
+        except MessageError as error:
+            refusals.append(f"{source}: refused, as {error}; look at this message by hand")
+        else:
+            sources.append(source)
+            labels.append(label)
+    return Done(task(messages), sources, labels, refusals, sum(len(raw.data) for raw in batch))

@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+from spamsvm.cli import options
+from spamsvm.cli.job import Job
+from spamsvm.cli.labelled import dataset_from, material_from, recipe_from, say_folders
+from spamsvm.cli.printing import counted, say
+from spamsvm.errors import SpamsvmError
+from spamsvm.features.matrices import is_matrix_file, save_matrix
+from spamsvm.model.material import featurize_inputs
+
+
+@click.command("featurize")
+@options.inputs
+@options.ham_and_spam
+@options.output("A .mat, .npz or .svm file.")
+@options.features
+@options.batch
+def command(output: str, **flags: Any) -> int:
+    """Write messages as a matrix X, with y if they are labelled.
+
+    By default there is one binary column per vocabulary entry. In y, 1 is spam.
+
+    \b
+    Example:
+      spamsvm featurize --ham ham/ --spam spam/ -o spamTrain.mat
+    """
+    if not is_matrix_file(output):
+        raise SpamsvmError(f"{output}: not a matrix format; end the name in .mat, .npz or .svm")
+    with Job(flags) as job:
+        if not (flags["ham"] or flags["spam"] or flags["mailbox"]):
+            dataset = featurize_inputs(list(job.inputs()), recipe_from(flags, "vocab"), job.runner)
+        elif flags["inputs"] or flags["files_from"]:
+            raise SpamsvmError("a matrix is labelled or it is not; give INPUT, or --ham and --spam")
+        else:
+            material = material_from(flags)
+            dataset = dataset_from(material, flags, job, "vocab")
+            say_folders(material)
+    save_matrix(output, dataset)
+    labelled = "" if dataset.labels is None else f", {dataset.labels.sum():,} of them spam,"
+    rows = counted(len(dataset), "row")
+    say(f"Wrote {rows} of {dataset.rows.shape[1]:,} columns{labelled} to {output}")
+    return job.status

@@ -1,0 +1,70 @@
+import click
+
+from spamsvm.cli import models, options
+from spamsvm.cli.printing import say, say_json, say_table
+from spamsvm.model import codec, store
+from spamsvm.model.explanation import strongest_words
+from spamsvm.model.model import Model
+from spamsvm.svm.machine import Machine
+
+_GEOMETRY = ("margin_width", "support_vectors", "hinge_loss", "tube_loss", "objective")
+_SHOWN_WEIGHTS = 20
+
+
+@click.command("info")
+@options.model
+@click.option(
+    "--top", type=click.IntRange(0), metavar="N", default=15, help="Words to show each way."
+)
+@options.output_format("text", "json")
+def command(model_path: str | None, top: int, form: str) -> None:
+    """Describe the model in use: its data, threshold, lessons and strongest words.
+
+    \b
+    Example:
+      spamsvm info
+    """
+    path = store.resolve(model_path)
+    model = store.load(path)
+    spammy, hammy = strongest_words(model, top)
+    spam_lessons = sum(model.lessons.values())
+    lessons = {"ham": len(model.lessons) - spam_lessons, "spam": spam_lessons}
+    weights = _few_weights(model)
+    if form == "json":
+        report = {"path": str(path), "starter": path == store.STARTER, "format": codec.FORMAT}
+        report |= {"origin": model.origin, "classes": model.class_names, "columns": model.width}
+        report |= {"threshold": model.threshold, "lessons": lessons, **weights}
+        report |= {"spam_words": [p.text for p in spammy], "ham_words": [p.text for p in hammy]}
+        say_json(report | {name: fact for name, fact in model.facts.items() if name != "history"})
+        return
+    lines = [("Model", f"{path}{' (the starter)' * (path == store.STARTER)}")]
+    if model.trained:
+        lines.append(("Trained", f"{model.facts['time']} on {model.facts['data']}"))
+        lines += models.describe_fit(model)
+    else:
+        lines.append(("Trained", "not yet: it needs lessons of both ham and spam"))
+    known = [name for name in _GEOMETRY if name in model.facts]
+    lines += [(n.replace("_", " ").capitalize(), models.number(model.facts[n])) for n in known]
+    lines += [(name.capitalize(), ", ".join(f"{v:.4f}" for v in weights[name])) for name in weights]
+    if model.recipe:
+        lines.append(
+            ("Lessons", "{:,} ({ham:,} ham, {spam:,} spam)".format(len(model.lessons), **lessons))
+        )
+    models.say_facts(lines)
+    for title, parts in (("spam", spammy), ("ham", hammy)):
+        if parts:
+            say("", f"Strongest {title} words:")
+            say_table([(part.text, f"{part.weight:+.3f}") for part in parts])
+
+
+def _few_weights(model: Model) -> dict[str, list[float]]:
+    """The weights of a linear model small enough to read."""
+    svm = model.svm
+    if not isinstance(svm, Machine) or not svm.is_plain_linear or len(svm.bias) > 1:
+        return {}
+    if svm.width > _SHOWN_WEIGHTS:
+        return {}
+    weights = svm.weights[:, 0].tolist()
+    if model.facts["solver"] == "sgd":  # its last weight multiplies a constant -1
+        return {"weights": [*weights, -float(svm.bias[0])]}
+    return {"weights": weights, "bias": svm.bias.tolist()}

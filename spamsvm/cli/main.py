@@ -1,0 +1,98 @@
+"""The entry point: finds the command, and turns every failure into one line and a status."""
+
+import gc
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from spamsvm import __version__
+from spamsvm.cli.printing import complain
+from spamsvm.errors import SpamsvmError, file_error
+
+COMMANDS = (
+    *("preprocess", "vocab", "featurize", "train", "classify", "evaluate", "explain", "info"),
+    *("learn", "filter", "serve", "sort", "plot"),
+)
+ERROR, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"spamsvm.cli.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # click would exit 1, which `classify -q` uses for a verdict
+            return PIPE_CLOSED
+        except KeyboardInterrupt:
+            return INTERRUPTED
+        return result
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="spamsvm")
+def cli() -> None:
+    """A spam classifier built on support vector machines.
+
+    An INPUT is a message or text file, a folder of them, a Maildir, an mbox (gzipped or not), a
+    CSV or TSV of texts, imaps://user@host/FOLDER, or - for stdin. DATA is a labelled .mat, .npz,
+    .svm, CSV or TSV file.
+
+    \b
+    Example:
+      spamsvm train --mailbox ~/Maildir
+      spamsvm classify email.txt
+    """
+
+
+def main() -> NoReturn:
+    # Our own workers use the cores. Starting BLAS threads too costs 40 ms of CPU per process.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
+    status = _run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except (OSError, AttributeError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would complain again at exit
+    gc.freeze()  # spares the exit a collection over everything that was imported
+    sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        if sys.stdout:
+            sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        return int(cli.main(arguments, "spamsvm", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+    except click.Abort:
+        return INTERRUPTED
+    except click.UsageError as error:
+        if arguments[:1] == ["filter"]:  # a mistyped recipe must not cost a message
+            from spamsvm.cli.filter import pass_through
+
+            return pass_through(error.format_message())
+        help_command = f"{error.ctx.command_path if error.ctx else 'spamsvm'} --help"
+        complain(f"{' '.join(error.format_message().split()).rstrip('.')}; see '{help_command}'")
+    except SpamsvmError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(str(file_error(error.filename or "the output", error, "use")))
+    except MemoryError:
+        complain("there is not enough memory; use less data or a lower -j")
+    except Exception as error:
+        if os.environ.get("SPAMSVM_DEBUG"):
+            raise
+        complain(f"internal error ({error!r}); set SPAMSVM_DEBUG=1 to see where, and report it")
+    return ERROR

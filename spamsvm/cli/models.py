@@ -1,0 +1,92 @@
+"""Opening a model for a command, and describing one."""
+
+from typing import Any
+
+from spamsvm.cli.printing import complain, say, say_table
+from spamsvm.model import store
+from spamsvm.model.model import Model
+
+
+def open_model(path: str | None) -> Model:
+    chosen = store.resolve(path)
+    if chosen == store.STARTER:
+        complain("using the starter model, which knows only mail from 2002; 'train' makes your own")
+    return store.load(chosen)
+
+
+def describe_data(model: Model) -> str:
+    facts = model.facts
+    unit = "messages" if model.recipe else "rows"
+    counts = zip(model.class_names or (), facts.get("class_counts", ()), strict=False)
+    each = [f"{count:,} {'' if model.recipe else 'labelled '}{name}" for name, count in counts]
+    text = f"{facts['rows']:,} {unit}" + (f" ({', '.join(each[:12])})" if each else "")
+    return text + (f"; {facts['repeats']:,} repeats left out" if facts["repeats"] else "")
+
+
+def describe_features(model: Model) -> str:
+    recipe = model.recipe
+    if recipe is None:
+        return f"{model.width:,} numeric column{'s' * (model.width > 1)}"
+    kind = f"a vocabulary of {model.width:,}" if recipe.vocabulary else "stems, headers and n-grams"
+    return (
+        f"{kind}; stemmer {recipe.stemmer}, stop words {'dropped' if recipe.stop_words else 'kept'}"
+    )
+
+
+def describe_settings(model: Model) -> str:
+    settings = {"solver": model.facts.get("solver")} | model.facts["settings"]
+    shown = {
+        name: value for name, value in settings.items() if value not in (None, "classification")
+    }
+    names = {"c": "C"}
+    words = [f"{shown.pop('kernel')} kernel"]
+    words += [
+        names.get(name, name.replace("_", " ")) + ("" if value is True else f" {number(value)}")
+        for name, value in shown.items()
+        if name != "fp_rate"
+    ]
+    return ", ".join(words)
+
+
+def describe_fit(model: Model) -> list[tuple[str, str]]:
+    facts = model.facts
+    lines = [("Data", describe_data(model)), ("Features", describe_features(model))]
+    lines.append(("SVM", describe_settings(model)))
+    if "accuracy" in facts:
+        lines.append(("Training accuracy", f"{facts['accuracy']:.2%}"))
+    else:
+        lines += [("Training RMSE", number(facts["rmse"])), ("Training R²", number(facts["r2"]))]
+    if "held_out_accuracy" in facts:
+        lines.append(("Held-out accuracy", f"{facts['held_out_accuracy']:.2%}"))
+    if model.threshold is not None:
+        rule = f"spam from {model.threshold:.3f}, ham up to 0, unsure between"
+        lines.append(("Threshold", f"{rule} (--fp-rate {facts['fp_rate']:g})"))
+    elif model.recipe:
+        lines.append(("Threshold", "spam above 0, else ham"))
+    return lines
+
+
+def say_facts(lines: list[tuple[str, str]]) -> None:
+    width = max(len(name) for name, _ in lines) + 1
+    say(*(f"{name + ':':{width}} {text}" for name, text in lines))
+
+
+def say_tuning(model: Model) -> None:
+    if trials := model.facts.get("tuning"):
+        say(f"Tried, by {model.facts.get('tuned_on', 'cross-validation')}:")
+        names = [n for n in trials[0] if n != "chosen" and any(t[n] is not None for t in trials)]
+        rows = [
+            [f"{trial[name]:.2%}" if name == "accuracy" else number(trial[name]) for name in names]
+            + ["<- chosen" * trial["chosen"]]
+            for trial in trials
+        ]
+        say_table([[*names, ""], *rows])
+
+
+def warn_unless_converged(model: Model) -> None:
+    if not model.facts.get("converged", True):
+        complain("the solver did not converge, so the fit is rough; add --scale or lower -C")
+
+
+def number(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else "-" if value is None else str(value)

@@ -1,0 +1,77 @@
+from typing import Any
+
+import click
+
+from spamsvm.cli import fitting, models, options
+from spamsvm.cli.labelled import material_from
+from spamsvm.cli.printing import say
+from spamsvm.errors import SpamsvmError
+from spamsvm.features.dataset import Dataset
+from spamsvm.mail.sources import Reader
+from spamsvm.model import store
+from spamsvm.model.training import train
+from spamsvm.plots import boundary, canvas, curves
+from spamsvm.svm.settings import Settings
+
+_MAX_PANELS = 12
+
+
+@click.command("plot")
+@click.argument("data", type=options.PATH, required=False)
+@click.option(
+    "-m", "--model", "model_path", type=options.PATH, metavar="MODEL", help="A model to draw."
+)
+@options.output("A .png, .svg or .pdf file.")
+@click.option("-C", "costs", metavar="N[,N...]", help="Fit and draw one panel for each value.")
+@click.option("--history", is_flag=True, help="Draw sgd's violations per epoch instead.")
+@fitting.workbench
+@options.x_name
+@options.y_name
+@options.label_column
+@options.jobs
+def command(
+    model_path: str | None, output: str, costs: str | None, history: bool, **flags: Any
+) -> None:
+    """Draw 2-D data, alone or with a model's boundary.
+
+    Give a model with -m, or the options of train to fit one for the picture.
+
+    \b
+    Example:
+      spamsvm plot moons.csv -o data.png
+      spamsvm plot moons.csv --kernel rbf -C 0.1,1,10,100 -o panels.png
+    """
+    canvas.check_target(output)
+    values = (
+        [fitting.NumberOrAuto().convert(c, None, None) for c in costs.split(",")]
+        if costs
+        else [None]
+    )
+    if len(values) > _MAX_PANELS:
+        raise SpamsvmError(f"-C has more than {_MAX_PANELS} values, too many panels to read")
+    panels = [fitting.settings_from(flags | {"c": value}) for value in values]
+    is_fitting = panels != [Settings()] or flags["kernel"] is not None
+    if is_fitting and model_path:
+        raise SpamsvmError("a stored model is drawn as it is; drop -m or the training flags")
+    fitted = [store.load(model_path)] if model_path else []
+    if not (history and fitted):
+        dataset = _numbers(flags)
+        if not history:
+            is_line = panels[0].is_regression or (not is_fitting and dataset.rows.shape[1] == 1)
+            boundary.check_drawable(dataset, fitted[0].classes is None if fitted else is_line)
+        if is_fitting or history:
+            fitted = [train(dataset, settings, flags["jobs"]) for settings in panels]
+    if history:
+        curves.plot_history(fitted[0], output)
+    else:
+        boundary.plot_data(dataset, fitted, output)
+    for model in fitted:
+        models.warn_unless_converged(model)
+    say(f"Wrote {output}")
+
+
+def _numbers(flags: dict[str, Any]) -> Dataset:
+    opened = material_from(flags).open(Reader(label_column=flags["label_column"]))
+    if not isinstance(opened, Dataset):
+        raise SpamsvmError(f"{flags['data']}: it holds texts; plot takes 2-D data of numbers")
+    return opened

@@ -1,0 +1,99 @@
+"""Where our files live, and how they are written without ever being half there."""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from spamsvm.errors import SpamsvmError, file_error
+
+StrPath = str | os.PathLike[str]
+
+BUNDLED = Path(__file__).parent / "data"
+
+
+def data_folder() -> Path:
+    data_home = Path(os.environ.get("XDG_DATA_HOME", ""))
+    if not data_home.is_absolute():
+        data_home = Path.home() / ".local" / "share"
+    return data_home / "spamsvm"
+
+
+def default_model_path() -> Path:
+    named = os.environ.get("SPAMSVM_MODEL")
+    return Path(named).expanduser() if named else data_folder() / "model.joblib"
+
+
+def read_bytes(path: StrPath) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise file_error(path, error) from None
+
+
+def check_format(path: StrPath, found: int, supported: int) -> None:
+    if found > supported:
+        raise SpamsvmError(
+            f"{path}: its format {found} is newer than this spamsvm reads ({supported}); "
+            "upgrade spamsvm"
+        )
+
+
+@contextlib.contextmanager
+def write_atomically(path: StrPath) -> Iterator[BinaryIO]:
+    """Give a private file that replaces `path` once it is whole and on disk."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            with open(path, "wb") as device:  # /dev/null and /dev/stdout must not be replaced
+                yield device
+            return
+        with open(draft, "x+b", opener=open_privately) as file:
+            keep_owner(target, file.fileno())
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+    except OSError as error:
+        raise file_error(path, error, "write") from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def keep_owner(like: Path, descriptor: int) -> None:
+    """When root writes for a user, the user must still be able to read the result."""
+    if os.geteuid() == 0:
+        status = (like if like.exists() else like.parent).stat()
+        with contextlib.suppress(PermissionError):
+            os.fchown(descriptor, status.st_uid, status.st_gid)
+
+
+@contextlib.contextmanager
+def locked(path: Path, wait: bool = True) -> Iterator[bool]:
+    """Hold the lock that guards changes to `path`. Gives False if it is busy and not waited for."""
+    with contextlib.ExitStack() as stack:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            lock = path.with_name(f".{path.name}.lock")
+            file = stack.enter_context(open(lock, "ab", opener=open_privately))
+            keep_owner(path, file.fileno())
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        except BlockingIOError:
+            held = False
+        except OSError as error:
+            raise file_error(path, error, "write") from None
+        yield held

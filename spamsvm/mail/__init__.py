@@ -1,0 +1,1 @@
+"""Sources and MIME: from bytes to a `Message`. Knows nothing of tokens or models."""

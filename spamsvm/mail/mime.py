@@ -1,0 +1,178 @@
+"""A MIME tree as a flat list of decoded parts.
+
+`fast-mail-parser` reads sound mail 12 times as fast as the standard library, but drops text from
+some broken mail. Where its tree shows a sign of that, the standard library reads the message.
+"""
+
+import binascii
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
+
+from spamsvm.errors import MessageError
+from spamsvm.mail import limits
+from spamsvm.mail.headers import decode_base64, decode_subject
+
+if TYPE_CHECKING:
+    import email.message
+
+Headers = dict[str, list[str]]
+
+_CHARSET = re.compile(r"charset\s*=\s*(?:3D)?[\"']?([\w.:-]+)", re.I | re.A)
+_MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
+_LIKELY_BOUNDARY = re.compile(rb"^--([!-~]{1,200})[ \t]*\ncontent-", re.I | re.M)
+_BASE64_LINES = re.compile(rb"\s*(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n++|\Z))*+")
+_PADDING = re.compile(rb"=+")
+_WRAPPED = "x-spam-type=original"
+_TOO_DEEP = f"its parts are nested past the limit of {limits.MIME_DEPTH}"
+
+
+class Part(NamedTuple):
+    media_type: str
+    charset: str
+    filename: str
+    content: bytes | None  # None unless a reader would see it as text
+    is_wrapped_original: bool = False
+
+
+class _BrokenTreeError(Exception):
+    pass
+
+
+def read_mime(block: bytes, body: bytes) -> tuple[Headers, list[Part]]:
+    """The top headers and the leaves. A forwarded message's subject is a leaf too."""
+    if len(body) > limits.MIME_PARTS and body.count(b"\n--") > limits.MIME_PARTS:
+        raise MessageError(f"it has more part boundaries than the limit of {limits.MIME_PARTS:,}")
+    data = b"%s\n%s" % (block, body)
+    try:
+        root = parse_email_tree(data, mode="lazy")
+        headers = _lower_names(root.headers)
+        return headers, list(_fast_leaves(root, headers, body.isascii(), 0))
+    except MimeStructureError:
+        raise MessageError(_TOO_DEEP) from None
+    except (ParseError, _BrokenTreeError):
+        headers = _lower_names(parse_email_tree(block + b"\n", mode="lazy").headers)
+        # This parser works line by line in Python, so it gets only as much as we would read.
+        return headers, list(_lenient_leaves(_parse_leniently(data[: limits.TEXT_BYTES]), 0))
+
+
+def _lower_names(headers: Headers) -> Headers:
+    lowered = {name.lower(): values for name, values in headers.items()}
+    if len(lowered) < len(headers):
+        lowered = {}
+        for name, values in headers.items():
+            lowered.setdefault(name.lower(), []).extend(values)
+    return lowered
+
+
+def _describe(content_type: str, filename: str) -> Part:
+    """A part as its headers declare it. Its content is `b""` if it is text, else None."""
+    declared = _MEDIA_TYPE.search(content_type.partition(";")[0])
+    media_type = declared[0].lower() if declared else "text/plain"
+    charset = _CHARSET.search(content_type)
+    return Part(
+        media_type,
+        charset[1] if charset else "",
+        filename,
+        b"" if media_type.startswith(("text/", "multipart/")) else None,
+        _WRAPPED in content_type,
+    )
+
+
+def _is_attached(disposition: str | None, depth: int) -> bool:
+    return depth > 0 and disposition == "attachment"
+
+
+def _fast_leaves(
+    node: PyLazyMimePart, headers: Headers, is_ascii: bool, depth: int
+) -> Iterator[Part]:
+    if depth > limits.MIME_DEPTH:
+        raise MessageError(_TOO_DEEP)
+    content_type = headers.get("content-type", (node.content_type,))[0]
+    if children := node.children:
+        if _WRAPPED in content_type:
+            yield Part("message/rfc822", "", "", node.content, True)
+            return
+        for child in children:
+            child_headers = _lower_names(child.headers)
+            if node.is_message:
+                yield _subject_part(child_headers.get("subject", ("",))[0])
+            elif [""] in child_headers.values() or " " in "".join(child_headers):
+                raise _BrokenTreeError  # text with no blank line above it was taken for headers
+            yield from _fast_leaves(child, child_headers, is_ascii, depth + 1)
+        return
+    part = _describe(content_type, node.filename)
+    if part.content is None or (
+        _is_attached(node.disposition, depth) and not part.is_wrapped_original
+    ):
+        yield part._replace(content=None)
+        return
+    encoding = headers.get("content-transfer-encoding", ("",))[0].lower()
+    if (
+        node.content is None  # a multipart whose boundary was not found
+        or (encoding == "quoted-printable" and not is_ascii)  # 8-bit bytes would be dropped
+        or encoding not in ("", "7bit", "8bit", "binary", "base64", "quoted-printable")
+    ):
+        raise _BrokenTreeError
+    yield Part(*part[:3], node.content, part.is_wrapped_original)
+
+
+def _subject_part(subject: str) -> Part:
+    return Part("message/rfc822", "utf-8", "", subject.encode(errors="replace"))
+
+
+def _parse_leniently(data: bytes) -> "email.message.Message":
+    import email.message
+
+    class DepthLimited(email.message.Message):
+        depth = 0
+
+        def attach(self, payload: "DepthLimited") -> None:  # type: ignore[override]
+            payload.depth = self.depth + 1
+            if payload.depth > limits.MIME_DEPTH:
+                raise MessageError(_TOO_DEEP)
+            super().attach(payload)
+
+    # Latin-1 keeps every byte as it is, for the charset rules to decode later.
+    return email.message_from_string(data.decode("latin-1"), DepthLimited)
+
+
+def _lenient_leaves(node: "email.message.Message", depth: int) -> Iterator[Part]:
+    if depth > limits.MIME_DEPTH:
+        raise MessageError(_TOO_DEEP)
+    part = _describe(node.get("content-type", ""), node.get_filename(""))
+    payload = node.get_payload()
+    if isinstance(payload, list):
+        for child in payload:
+            assert not isinstance(child, str)
+            if part.is_wrapped_original:
+                yield part._replace(content=child.as_string().encode("latin-1"))
+                return
+            if part.media_type == "message/rfc822":
+                field = f"subject:{child.get('subject', '')}\n".encode("latin-1")
+                yield _subject_part(decode_subject(field, ""))
+            yield from _lenient_leaves(child, depth + 1)
+        return
+    if part.content is None or _is_attached(node.get_content_disposition(), depth):
+        yield part._replace(content=None)
+        return
+    content = str(payload).encode("latin-1")
+    if part.media_type.startswith("multipart/") and (found := _LIKELY_BOUNDARY.search(content)):
+        repaired = b'Content-Type: multipart/mixed; boundary="%s"\n\n%s' % (found[1], content)
+        if (tree := _parse_leniently(repaired)).is_multipart():
+            yield from _lenient_leaves(tree, depth + 10)  # each repair reads the rest again
+            return
+    yield part._replace(content=_undo_transfer(content, node.get("content-transfer-encoding", "")))
+
+
+def _undo_transfer(content: bytes, encoding: str) -> bytes:
+    if "quoted-printable" in encoding.lower():
+        return binascii.a2b_qp(re.sub(rb"=[ \t]+\n", b"=\n", content))
+    if "base64" in encoding.lower():
+        # Lists append a plain footer, and some mailers pad each line.
+        end = found.end() if (found := _BASE64_LINES.match(content)) else 0
+        decoded = b"".join(map(decode_base64, _PADDING.split(content[:end])))
+        return decoded + b"\n" + content[end:]
+    return content

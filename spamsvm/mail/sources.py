@@ -1,0 +1,211 @@
+"""The one reader: any INPUT to a stream of raw messages."""
+
+import dataclasses
+import functools
+import itertools
+import os
+import re
+import select
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+from spamsvm.errors import NotMailError, SpamsvmError, file_error
+from spamsvm.files import StrPath
+from spamsvm.mail import limits
+from spamsvm.mail.account import Login, is_imap, parse_address
+from spamsvm.mail.folders import find_folder
+from spamsvm.mail.kinds import foreign_kind, unwrap_emlx
+from spamsvm.mail.maildir import is_maildir, list_maildir, read_maildir
+from spamsvm.mail.mbox import is_bookkeeping, is_mbox, split_mbox
+from spamsvm.mail.message import RawMessage
+from spamsvm.mail.tables import read_table
+from spamsvm.mail.texts import TABLE_SUFFIXES, looks_like_table, texts_of
+
+# None is a pause: the producer has nothing more for now, so what it gave should be answered.
+Input = StrPath | bytes | RawMessage | None
+Entry = RawMessage | None
+
+STDIN = "-"
+_CHUNK = 1 << 18
+_MAIL_PROGRAM_FILES = re.compile(
+    r"[,#]\d+$|.*\.(?:msf|dat|plist|emlxpart)$|dovecot|(?:table_of_contents|Thumbs\.db)$"
+)
+
+
+def _raise(error: SpamsvmError) -> None:
+    raise error
+
+
+@dataclasses.dataclass
+class Reader:
+    text_column: str | None = None
+    label_column: str | None = None
+    login: Login = dataclasses.field(default_factory=Login)
+    on_error: Callable[[SpamsvmError], None] = _raise
+    skipped: Counter[str] = dataclasses.field(default_factory=Counter)
+
+    def read(self, inputs: Iterable[Input], stop_at_bad_input: bool = False) -> Iterator[Entry]:
+        """By default, an input that cannot be read goes to `on_error` and the rest are read."""
+        for number, item in enumerate(inputs, 1):
+            if item is None or isinstance(item, RawMessage):
+                yield item
+            elif isinstance(item, bytes):
+                yield RawMessage(f"#{number}", item)
+            else:
+                try:
+                    yield from self.read_one(os.fspath(item))
+                except SpamsvmError as error:
+                    if stop_at_bad_input:
+                        raise
+                    self.on_error(error)
+
+    def read_one(self, name: str) -> Iterator[RawMessage]:
+        if is_imap(name):
+            messages = self._imap_folder(name)
+        elif name != STDIN and os.path.isdir(name):
+            messages = self._folder(name.rstrip("/"), set())
+        else:
+            messages = self.read_file(name)
+        try:
+            yield from messages
+        except OSError as error:
+            raise file_error(error.filename or name, error) from None
+
+    def read_file(self, name: str) -> Iterator[RawMessage]:
+        chunks = file_chunks(name)
+        start = next(chunks, b"")
+        if kind := foreign_kind(start):
+            raise NotMailError(f"{name}: this is {kind}, not mail; give .eml, mbox or text files")
+        if not start or start.isspace():
+            raise NotMailError(f"{name}: it is empty; give a message or a text")
+        chunks = itertools.chain([start], chunks)
+        plain_name = name.lower().removesuffix(".gz")
+        if plain_name.endswith(".eml"):
+            yield RawMessage(name, _join(chunks, limits.MESSAGE_BYTES))
+        elif is_mbox(start):
+            yield from self._mbox(name, chunks, always_numbered=plain_name.endswith("mbox"))
+        elif plain_name.endswith(TABLE_SUFFIXES) or self.text_column or looks_like_table(start):
+            table = read_table(name, _join(chunks, limits.TABLE_BYTES))
+            yield from texts_of(table, self.text_column, self.label_column, labelled=False)
+        else:
+            data, is_deleted = unwrap_emlx(_join(chunks, limits.MESSAGE_BYTES))
+            if is_deleted:
+                self.skipped["deleted"] += 1
+            else:
+                yield RawMessage(name, data)
+
+    def _mbox(
+        self, name: str, chunks: Iterator[bytes], always_numbered: bool
+    ) -> Iterator[RawMessage]:
+        """One message under a `From ` line, as procmail hands it over, is just a message."""
+        messages = split_mbox(chunks)
+        first_two = list(itertools.islice(messages, 2))
+        if not first_two:
+            raise NotMailError(f"{name}: the mbox holds no message; give one that does")
+        is_numbered = always_numbered or len(first_two) > 1
+        for number, data in enumerate(itertools.chain(first_two, messages), 1):
+            if is_bookkeeping(data) and (is_numbered or name != STDIN):
+                self.skipped["deleted"] += 1
+            else:
+                yield RawMessage(f"{name}#{number}" if is_numbered else name, data)
+
+    def _folder(self, path: str, visited: set[str]) -> Iterator[RawMessage]:
+        real_path = os.path.realpath(path or "/")
+        if real_path in visited:
+            return
+        visited.add(real_path)
+        if is_maildir(path):
+            files = list_maildir(path)
+            for key in sorted(files, key=_natural):
+                if data := read_maildir(path, files, key):
+                    yield RawMessage(f"{path}/{files[key]}", data)
+            return
+        entries = sorted(os.scandir(path or "/"), key=lambda entry: _natural(entry.name))
+        is_mh = any(entry.name == ".mh_sequences" for entry in entries)
+        for entry in entries:
+            if entry.name[0] == "." or (is_mh and not entry.name.isdecimal()):
+                continue
+            try:
+                if entry.is_dir():
+                    yield from self._folder(entry.path, visited)
+                elif not entry.is_file() or is_mail_program_file(entry.name):
+                    self.skipped["not mail"] += 1
+                else:
+                    yield from self.read_file(entry.path)
+            except NotMailError:
+                self.skipped["not mail"] += 1
+            except OSError as error:
+                self.on_error(file_error(entry.path, error))
+            except SpamsvmError as error:
+                self.on_error(error)
+
+    def _imap_folder(self, url: str) -> Iterator[RawMessage]:
+        from spamsvm.mail.imap import connect
+
+        address = parse_address(url)
+        with connect(address, self.login) as account:
+            folder = find_folder(account.folders(), address.folder or "INBOX")
+            if folder is None:
+                raise SpamsvmError(f"{url}: the account has no such folder; check its name")
+            for key, data in account.fetch(folder, account.keys(folder)):
+                yield RawMessage(account.source(folder, key), data)
+
+
+def is_mail_program_file(name: str) -> bool:
+    return _MAIL_PROGRAM_FILES.match(name) is not None and not name.endswith(".eml")
+
+
+def file_chunks(name: str) -> Iterator[bytes]:
+    """A file's or a pipe's bytes, unpacked if they are gzipped."""
+    try:
+        with open(0 if name == STDIN else name, "rb", _CHUNK // 16, closefd=name != STDIN) as file:
+            stream: IO[bytes] = file
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                import gzip
+
+                stream = gzip.open(file)  # type: ignore[assignment]  # noqa: SIM115
+            yield from iter(functools.partial(stream.read, _CHUNK), b"")
+    except (OSError, EOFError, zlib.error) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise file_error(name, error) from None
+        raise SpamsvmError(f"{name}: its gzip data is cut off or damaged; copy it again") from None
+
+
+def whole_table(name: str) -> bytes:
+    return _join(file_chunks(name), limits.TABLE_BYTES)
+
+
+def listed_names(list_file: str, separator: bytes) -> Iterator[str | None]:
+    """The names in a list, with a pause wherever its producer keeps us waiting."""
+    try:
+        is_stdin = list_file == STDIN
+        with open(0 if is_stdin else list_file, "rb", 0, closefd=not is_stdin) as file:
+            rest = b""
+            while True:
+                if not select.select([file], [], [], 0.02)[0]:
+                    yield None
+                chunk = file.read(1 << 16)
+                *names, rest = (rest + (chunk or separator)).split(separator)
+                for name in names:
+                    if separator == b"\n":
+                        name = name.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\r")
+                    if b"\0" in name:
+                        raise SpamsvmError(f"{list_file}: its names end in NUL bytes; add -0")
+                    if name:
+                        yield "./-" if name == b"-" else os.fsdecode(name)
+                if not chunk:
+                    return
+    except OSError as error:
+        raise file_error(list_file, error) from None
+
+
+def _join(chunks: Iterable[bytes], limit: int) -> bytes:
+    """All the bytes, or just enough of them to show that there are more than `limit`."""
+    return b"".join(itertools.islice(chunks, limit // _CHUNK + 1))
+
+
+def _natural(name: str) -> tuple[int, str]:
+    """Sorts MH's 2 before 10, and all other names as text."""
+    return (len(name), name) if name.isdecimal() else (1 << 16, name)

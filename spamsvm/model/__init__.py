@@ -1,0 +1,1 @@
+"""Recipe plus weights: train, score, explain, learn, save and load. Knows no command line."""

@@ -1,0 +1,146 @@
+"""Why a message got its score, in words and header lines that add up to it."""
+
+import dataclasses
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spamsvm.errors import SpamsvmError
+from spamsvm.features.evidence import evidence_of
+from spamsvm.features.views import View
+from spamsvm.mail.message import Message
+from spamsvm.model.model import Model
+from spamsvm.rows import Array
+from spamsvm.svm.scaled import ScaledSvm
+
+_WORD = re.compile(rb"[^ ]{1,60}")
+_LINE = re.compile(rb"[^\n]+")
+_PUNCTUATION = ".,;:?\"'()[]<>"
+_PASSAGE_WORDS = 12
+
+
+class Part(NamedTuple):
+    kind: str  # word, header, bias, lesson or passage
+    text: str
+    weight: float
+
+
+class Explanation(NamedTuple):
+    verdict: str
+    score: float
+    threshold: float | None
+    parts: list[Part]  # these add up to the score; spam's side first
+    passages: list[Part]  # the same words again, in context
+
+
+@dataclasses.dataclass(frozen=True)
+class Explain:
+    model: Model
+
+    def __call__(self, messages: Sequence[Message]) -> list[Explanation]:
+        return [explain(message, self.model) for message in messages]
+
+
+def explain(message: Message, model: Model) -> Explanation:
+    score = float(model.score([message])[0])
+    by_part: dict[tuple[str, str], float] = defaultdict(float)
+    by_word: dict[str, float] = defaultdict(float)
+    evidence = evidence_of(message)
+    if model.svm is not None:
+        weights, factors, bias = _linear_form(model, message)
+        featurizer = model.featurizer
+        for view, edge, factor in zip(featurizer.views, featurizer.edges, factors, strict=False):
+            units, owners, columns = _occurrences(model, view, view.text(evidence))
+            # A column counts once however often it occurs, so its occurrences share its weight.
+            _, copy_of, copies = np.unique(columns, return_inverse=True, return_counts=True)
+            shares = weights[edge + columns] * factor / copies[copy_of]
+            for unit, weight in zip(units, np.bincount(owners, shares, len(units)), strict=True):
+                if view.name == "headers":
+                    by_part["header", unit.replace(":", ": ", 1)] += weight
+                else:
+                    by_part["word", _bare(unit)] += weight
+                    by_word[_bare(unit)] += weight
+        by_part["bias", "the model's starting point"] = bias
+    else:
+        by_part["bias", "the model has not seen both ham and spam yet"] = score
+    if message.identity() in model.lessons:
+        by_part["lesson", "you taught this very message"] = score - sum(by_part.values())
+    parts = [Part(kind, text, float(weight)) for (kind, text), weight in by_part.items() if weight]
+    parts.sort(key=lambda part: -part.weight)
+    passages = list(_passages(evidence.text.split(), by_word))
+    return Explanation(model.verdict(score), score, model.threshold, parts, passages)
+
+
+def strongest_words(model: Model, count: int) -> tuple[list[Part], list[Part]]:
+    """The stems with the most weight towards spam and towards ham."""
+    weights = _column_weights(model)
+    if weights is None or model.recipe is None:
+        return [], []
+    column_of = model.featurizer.column_of
+    stems = model.recipe.vocabulary or model.words
+    ranked = [Part("word", stem, float(weights[column_of(stem)])) for stem in stems]
+    ranked.sort(key=lambda part: -part.weight)
+    spammy = [part for part in ranked[:count] if part.weight > 0]
+    return spammy, [part for part in ranked[::-1][:count] if part.weight < 0]
+
+
+def _column_weights(model: Model) -> Array | None:
+    svm = model.svm
+    if isinstance(svm, ScaledSvm):
+        return svm.table.real
+    return svm.weights[:, 0] if svm and svm.is_plain_linear else None
+
+
+def _linear_form(model: Model, message: Message) -> tuple[Array, Array, float]:
+    """The weight of each column, this message's factor for each view, and the bias."""
+    svm, weights = model.svm, _column_weights(model)
+    if svm is None or weights is None:
+        raise SpamsvmError(
+            "a kernel, --scale or --map model has no weight per word; explain a plain linear one"
+        )
+    if isinstance(svm, ScaledSvm):
+        squared_lengths = model.featurizer([message]).sums(svm.table).imag
+        return weights, svm.view_factors(squared_lengths)[0].astype(float), svm.bias
+    return weights, np.ones(1), float(svm.bias[0])
+
+
+def _occurrences(model: Model, view: View, text: str) -> tuple[list[str], Array, Array]:
+    """The readable units of a view's text, then each feature's unit and its column."""
+    if not view.gram:
+        units = text.split()
+        columns, lengths = model.featurizer.occurrences(view, units)
+        return units, np.arange(len(units)).repeat(lengths), columns.astype(int)
+    columns, _ = model.featurizer.occurrences(view, [text])
+    found = list(
+        (_LINE if view.name == "headers" else _WORD).finditer(text.encode(errors="replace"))
+    )
+    # An n-gram belongs to the unit under its middle byte.
+    middles = np.arange(len(columns)) - (view.gram - 1) // 2
+    owners = np.searchsorted([unit.start() for unit in found[1:]], middles, side="right")
+    return [unit[0].decode(errors="ignore") for unit in found], owners, columns.astype(int)
+
+
+def _bare(word: str) -> str:
+    return (word.strip(_PUNCTUATION) or word).lower()[:60]
+
+
+def _passages(words: list[str], by_word: dict[str, float]) -> Iterator[Part]:
+    """The runs of words that push hardest, at most two each way."""
+    if not words:
+        return
+    bare = [_bare(word) for word in words]
+    _, copy_of, copies = np.unique(bare, return_inverse=True, return_counts=True)
+    weights = np.array([by_word.get(word, 0.0) for word in bare]) / copies[copy_of]
+    length = min(_PASSAGE_WORDS, len(words))
+    for sign in (1, -1):
+        pushes = sign * np.convolve(weights, np.ones(length), "valid")
+        for _ in range(2):
+            start = int(pushes.argmax())
+            if pushes[start] <= 0:
+                break
+            text = " ".join(word[:60] for word in words[start : start + length])
+            yield Part("passage", text, float(sign * pushes[start]))
+            pushes[max(start - length + 1, 0) : start + length] = 0

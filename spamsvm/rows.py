@@ -1,0 +1,85 @@
+"""Binary sparse rows, which features and solvers share. Scoring needs no SciPy this way."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Matrix: TypeAlias = Any  # a NumPy array or a SciPy CSR matrix, neither of which types the other
+
+
+class BinaryRows(NamedTuple):
+    """Rows of ones. The columns are divided into views, each a different look at a message."""
+
+    edges: tuple[int, ...]  # view v has the columns from edges[v] up to edges[v + 1]
+    counts: Array  # ones per row and view
+    columns: Array  # row after row, ascending within each
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.counts), self.edges[-1]
+
+    def row_starts(self) -> Array:
+        """Where each row starts in `columns`, and where the last one ends."""
+        return np.concatenate(([0], self.counts.sum(axis=1).cumsum()))
+
+    def sums(self, table: Array) -> Array:
+        """The sum of `table` over the columns of each row and view."""
+        sums = []
+        for block in self.blocks():
+            counts = block.counts.ravel()
+            total = np.zeros(len(counts), table.dtype)
+            starts = (counts.cumsum() - counts)[counts > 0]
+            total[counts > 0] = np.add.reduceat(table.take(block.columns), starts)
+            sums.append(total.reshape(block.counts.shape))
+        return np.concatenate(sums)
+
+    def blocks(self, size: int = 256) -> Iterator["BinaryRows"]:
+        """Runs of rows, small enough that work on them stays in the processor's cache."""
+        starts = self.row_starts()
+        for first in range(0, max(len(self.counts), 1), size):
+            last = min(first + size, len(self.counts))
+            columns = self.columns[starts[first] : starts[last]]
+            yield BinaryRows(self.edges, self.counts[first:last], columns)
+
+    def select(self, rows: Array) -> "BinaryRows":
+        starts = self.row_starts().tolist()
+        pieces = [self.columns[starts[row] : starts[row + 1]] for row in rows.tolist()]
+        columns = np.concatenate([self.columns[:0], *pieces])
+        return BinaryRows(self.edges, self.counts[rows], columns)
+
+    def to_matrix(self, dtype: type = np.float64) -> Matrix:
+        import scipy.sparse
+
+        ones: Array = np.ones(len(self.columns), dtype)
+        return scipy.sparse.csr_matrix((ones, self.columns, self.row_starts()), self.shape)
+
+    @staticmethod
+    def from_matrix(matrix: Matrix, edges: tuple[int, ...]) -> "BinaryRows":
+        import scipy.sparse
+
+        ones = scipy.sparse.csr_matrix(matrix != 0)
+        ones.sort_indices()
+        rows = np.split(ones.indices, ones.indptr[1:-1])[: ones.shape[0]]
+        bounds = np.array([row.searchsorted(edges) for row in rows]).reshape(-1, len(edges))
+        return BinaryRows(edges, np.diff(bounds), ones.indices.astype(np.int32))
+
+    @staticmethod
+    def stack(blocks: Sequence["BinaryRows"]) -> "BinaryRows":
+        counts = np.concatenate([block.counts for block in blocks])
+        return BinaryRows(blocks[0].edges, counts, np.concatenate([b.columns for b in blocks]))
+
+
+def select_rows(rows: Matrix | BinaryRows, which: Array) -> Matrix | BinaryRows:
+    return rows.select(which) if isinstance(rows, BinaryRows) else rows[which]
+
+
+def as_matrix(rows: Matrix | BinaryRows) -> Matrix:
+    return rows.to_matrix() if isinstance(rows, BinaryRows) else rows
+
+
+def as_dense(rows: Matrix | BinaryRows) -> Array:
+    matrix = as_matrix(rows)
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, np.float64)

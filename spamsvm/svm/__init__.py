@@ -1,0 +1,1 @@
+"""Solvers, kernels, tuning, thresholds and metrics. Knows nothing of mail."""

@@ -1,0 +1,55 @@
+"""Where `unsure` ends and `spam` begins, from out-of-fold scores."""
+
+import math
+
+import numpy as np
+
+from spamsvm.rows import Array
+
+DEFAULT_FP_RATE = 0.001
+FOLDS = 3
+
+
+def contiguous_folds(is_spam: Array) -> Array:
+    """Each row's fold. Neighbours stay together: mail comes in threads and campaigns, and a
+    shuffle would score each message with its twins in the training set."""
+    folds = np.zeros(len(is_spam), int)
+    for rows in (np.flatnonzero(is_spam), np.flatnonzero(~is_spam)):
+        folds[rows] = np.arange(len(rows)) * FOLDS // len(rows)
+    return folds
+
+
+def centring_shift(ham_scores: Array, spam_scores: Array) -> float:
+    """What to take off the bias so that 0 lies in the middle third between typical ham and spam.
+
+    It is 0 unless the classes are lopsided, which pushes all new mail to the larger one's side.
+    """
+    ham, spam = float(np.median(ham_scores)), float(np.median(spam_scores))
+    low, high = sorted((ham + (spam - ham) / 3, spam - (spam - ham) / 3))
+    return min(max(0.0, low), high)
+
+
+def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
+    """The lowest score that about `fp_rate` of new ham will reach.
+
+    Few people have the thousands of messages that a 0.1% quantile needs, so an exponential tail
+    is fitted to the highest scores. The constants were chosen on training folds of 20 to 4,000.
+    """
+    ranked = np.sort(ham_scores)[::-1]
+    count = len(ranked)
+    tail = max(min(count // 2, 10), count // 50)
+    if fp_rate * count >= tail:
+        estimate = ranked[int(fp_rate * count)] + 1e-6
+    else:
+        spread = 0.8 * (ranked[:tail] - ranked[tail]).mean()
+        estimate = ranked[tail] + spread * math.log(tail / count / fp_rate)
+        estimate = min(estimate, max(ranked[0], 0) + 0.2)
+        if fp_rate * count >= 1:
+            estimate = max(estimate, ranked[int(fp_rate * count)] + 1e-6)
+    return max(float(estimate), threshold_floor(count, fp_rate))
+
+
+def threshold_floor(ham_count: int, fp_rate: float) -> float:
+    """A handful of ham says little about the rest: with 10, only near copies of spam are spam."""
+    at_default_rate = 0.3 + min((10 / ham_count) ** 2, 1.0)
+    return at_default_rate * math.log(fp_rate) / math.log(DEFAULT_FP_RATE)

@@ -1,0 +1,118 @@
+"""Settling each "auto" by validation."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spamsvm.errors import SpamsvmError
+from spamsvm.rows import Array, Matrix
+from spamsvm.svm import solvers
+from spamsvm.svm.machine import class_indices
+from spamsvm.svm.settings import Settings
+from spamsvm.workers import map_on_cores
+
+# Each grid runs from simple to flexible, and the first of equals wins.
+_CS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+_GAMMA_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+_FOLDS = 5
+_TRIAL_STEPS = 200_000  # a setting that needs more is not one to recommend
+
+
+class Split(NamedTuple):
+    rows: Matrix
+    targets: Array
+    held_rows: Matrix
+    held_targets: Array
+
+
+def shuffled_folds(targets: Array, count: int, stratify: bool) -> Array:
+    """Each row's fold, seeded, and with the classes spread evenly."""
+    order = np.random.RandomState(0).permutation(len(targets))
+    if stratify:
+        order = order[np.argsort(targets[order], kind="stable")]
+    folds = np.empty(len(targets), int)
+    folds[order] = np.arange(len(targets)) % count
+    return folds
+
+
+def tune(
+    rows: Matrix,
+    targets: Array,
+    validation: tuple[Matrix, Array] | None,
+    settings: Settings,
+    jobs: int | None,
+) -> tuple[Settings, list[dict[str, Any]]]:
+    """The best settings, and the table that they were chosen from."""
+    splits = [Split(rows, targets, *validation)] if validation else _splits(rows, targets, settings)
+    kernels = ("linear", "rbf", "poly", "sigmoid") if settings.kernel == "auto" else None
+    grids = [_grid(rows, settings, kernel) for kernel in kernels or (settings.kernel,)]
+    solvers.check_size(rows, settings, sum(map(len, grids)) * len(splits) // 4)
+    tried: list[tuple[Settings, float]] = []
+    for grid in grids:
+        errors = map_on_cores(lambda candidate: _error(candidate, splits), grid, jobs)
+        tried += zip(grid, errors, strict=True)
+        if min(errors) == 0:
+            break
+    best = min(tried, key=lambda trial: trial[1])[0]
+    measure = "rmse" if settings.is_regression else "accuracy"
+    return best, [
+        {"kernel": one.kernel, "C": one.c, "gamma": one.gamma, "degree": one.degree}
+        | {measure: error if settings.is_regression else 1 - error, "chosen": one is best}
+        for one, error in tried
+        if np.isfinite(error)
+    ]
+
+
+def _splits(rows: Matrix, targets: Array, settings: Settings) -> list[Split]:
+    fewest = len(targets) if settings.is_regression else int(np.bincount(targets).min())
+    if fewest < 2:
+        raise SpamsvmError("'auto' needs at least two rows of each class; give numbers instead")
+    count = min(_FOLDS, fewest)
+    folds = shuffled_folds(targets, count, not settings.is_regression)
+    held = [folds == fold for fold in range(count)]
+    return [Split(rows[~out], targets[~out], rows[out], targets[out]) for out in held]
+
+
+def _grid(rows: Matrix, settings: Settings, kernel: str) -> list[Settings]:
+    is_searched = settings.kernel == "auto"
+    is_side_search = is_searched and kernel in ("poly", "sigmoid")
+    cs: Sequence[Any] = [settings.c]
+    if settings.c == "auto":
+        cs = _CS[1:-1] if is_side_search else _CS
+    gammas: Sequence[Any] = [settings.gamma]
+    if kernel == "linear" and settings.map != "similarity":
+        gammas = [None]
+    elif settings.gamma == "auto" or (is_searched and settings.gamma is None):
+        usual = solvers.default_gamma(rows, settings)
+        # The polynomial and sigmoid kernels blow up or saturate where RBF merely gets sharper.
+        factors = _GAMMA_FACTORS[:3:2] if kernel in ("poly", "sigmoid") else _GAMMA_FACTORS
+        gammas = [float(f"{usual * factor:.3g}") for factor in factors]
+    degrees: Sequence[Any] = [settings.degree]
+    coef0 = settings.coef0 if kernel in ("poly", "sigmoid") else None
+    if is_searched and kernel == "poly":
+        degrees, coef0 = [settings.degree] if settings.degree else [2, 3], coef0 or 1.0
+    elif is_searched:
+        degrees = [None]
+    return [
+        dataclasses.replace(settings, kernel=kernel, c=c, gamma=gamma, degree=degree, coef0=coef0)
+        for degree, gamma, c in itertools.product(degrees, gammas, cs)
+    ]
+
+
+def _error(settings: Settings, splits: Sequence[Split]) -> float:
+    losses = []
+    for split in splits:
+        try:
+            machine, _ = solvers.fit(split.rows, split.targets, settings, _TRIAL_STEPS)
+        except SpamsvmError:
+            return np.inf
+        scores = machine.decision_function(split.held_rows)
+        if settings.is_regression:
+            losses.append((scores - split.held_targets) ** 2)
+        else:
+            losses.append(class_indices(scores) != split.held_targets)
+    mean = float(np.concatenate(losses).mean())
+    return float(np.sqrt(mean)) if settings.is_regression else mean

@@ -1,0 +1,1 @@
+"""Normalising, stemming and the vocabulary. Knows nothing of labels or MIME."""
