@@ -29,7 +29,7 @@ def command(model_path: str | None, form: str, quiet: bool, **flags: Any) -> int
         model.require_recipe()
     found_spam = False
     with Job(flags) as job:
-        for results in classify(job.inputs(), model, job.runner, flags["x_name"]):
+        for results in classify(job.inputs(), model, job.runner, flags["x_name"], form == "json"):
             job.clear_bar()
             if quiet:
                 found_spam |= any(result.verdict == "spam" for result in results)

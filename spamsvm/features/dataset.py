@@ -8,12 +8,13 @@ import numpy as np
 
 from spamsvm.batch.runner import Runner
 from spamsvm.errors import SpamsvmError
+from spamsvm.features.evidence import evidence_of
 from spamsvm.features.featurizer import featurizer_for
+from spamsvm.features.views import words_in
 from spamsvm.mail.message import Message
 from spamsvm.mail.sources import Entry
 from spamsvm.rows import Array, BinaryRows, Matrix, select_rows
 from spamsvm.text.tokens import Recipe
-from spamsvm.text.vocabulary import commonest
 
 _NAMED_WORDS = 10_000
 
@@ -26,7 +27,7 @@ class Dataset:
     recipe: Recipe | None = None  # known if the rows stand for mail
     sources: Sequence[str] | None = None
     identities: Array | None = None
-    words: Sequence[str] = ()  # common stems, since hashed columns cannot be named otherwise
+    words: Sequence[str] = ()  # the commonest first, since hashed columns cannot be named otherwise
     validation: tuple[Matrix, Array] | None = None
     is_mail: bool = False  # read as mail just now, not from a matrix
     is_padded: bool = False  # a .svm file does not state its width
@@ -69,20 +70,22 @@ class _Featurize:
     def __call__(self, messages: Sequence[Message]) -> tuple[BinaryRows, list[int], Counter[str]]:
         if self.for_training:
             messages = [message.original or message for message in messages]
-        featurizer = featurizer_for(self.recipe)
-        stems: Counter[str] = Counter()
+        words: Counter[str] = Counter()
         if self.recipe.vocabulary is None:
-            for message in messages[:: max(len(messages) // 12, 1)]:
-                stems.update(set(featurizer.tokenizer(message.body[:2000])))
-        return featurizer(messages), [message.identity() for message in messages], stems
+            for text in evidence_of(messages[:: max(len(messages) // 12, 1)]).texts:
+                found = {word.decode(errors="ignore") for word in words_in(text[:2000])}
+                words.update(filter(str.isalpha, found))
+        rows = featurizer_for(self.recipe)(messages)
+        return rows, [message.identity() for message in messages], words
 
 
 def featurize_messages(
     name: str, messages: Sequence[Message], labels: Array, recipe: Recipe
 ) -> Dataset:
-    rows, identities, stems = _Featurize(recipe, True)(messages)
-    words = commonest(stems, _NAMED_WORDS)
-    return Dataset(name, rows, labels, recipe, None, np.array(identities), words, is_mail=True)
+    rows, identities, words = _Featurize(recipe, True)(messages)
+    return Dataset(
+        name, rows, labels, recipe, None, np.array(identities), _commonest(words), is_mail=True
+    )
 
 
 def featurize(
@@ -90,15 +93,15 @@ def featurize(
 ) -> Dataset:
     counts, sources, labels, identities = [], [], [], []
     columns = bytearray()  # grows in place, where joining blocks would need the memory twice
-    stems: Counter[str] = Counter()
+    words: Counter[str] = Counter()
     for done in runner.map(_Featurize(recipe, for_training), entries):
-        rows, batch_identities, batch_stems = done.result
+        rows, batch_identities, batch_words = done.result
         counts.append(rows.counts)
         columns += rows.columns.data
         sources += done.sources
         labels += done.labels
         identities += batch_identities
-        stems.update(batch_stems)
+        words.update(batch_words)
     if not sources:
         raise SpamsvmError(f"{name}: no message was found there; check the path")
     return Dataset(
@@ -108,6 +111,10 @@ def featurize(
         recipe,
         sources,
         np.array(identities, np.int64),
-        commonest(stems, _NAMED_WORDS),
+        _commonest(words),
         is_mail=True,
     )
+
+
+def _commonest(words: Counter[str]) -> list[str]:
+    return sorted(sorted(words), key=words.__getitem__, reverse=True)[:_NAMED_WORDS]

@@ -2,65 +2,70 @@
 
 import functools
 import itertools
-import sys
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.evidence import Evidence, evidence_of
-from spamsvm.features.views import VIEWS, WORDS, View
+from spamsvm.features.evidence import evidence_of, text_of
+from spamsvm.features.views import VIEWS, WORDS
 from spamsvm.mail.message import Message
 from spamsvm.rows import Array, BinaryRows
-from spamsvm.text.normalise import chunks_of
-from spamsvm.text.tokens import ChunkMemo, Recipe, Tokenizer
+from spamsvm.text.tokens import Recipe, Tokenizer
 
 _COLUMN_BITS = 25  # a sort key is 32 bits: the row above, the column below
 _BLOCK = 64
-_VOCABULARY_VIEW = View("words", lambda evidence: evidence.text, 0, 1.0)
 
 
 class Featurizer:
     def __init__(self, recipe: Recipe) -> None:
-        self.tokenizer = Tokenizer(recipe)
-        self._chunk_columns = ChunkMemo(self._pack_columns)
-        self._indices: dict[str, int] | None = None
-        self.views: tuple[View, ...] = VIEWS
+        self.recipe = recipe
         widths = [1 << view.bits for view in VIEWS]
         if recipe.vocabulary is not None:
-            self._indices = {stem: index for index, stem in enumerate(recipe.vocabulary)}
-            self.views, widths = (_VOCABULARY_VIEW,), [len(recipe.vocabulary)]
+            widths = [len(recipe.vocabulary)]
         self.edges = (0, *itertools.accumulate(widths))
         if self.edges[-1] >= 1 << _COLUMN_BITS:
             raise SpamsvmError("the vocabulary has over 33 million entries; use a smaller one")
 
     def __call__(self, messages: Sequence[Message]) -> BinaryRows:
-        evidence = [evidence_of(message) for message in messages]
-        starts = range(0, max(len(evidence), 1), _BLOCK)
-        return BinaryRows.stack([self._rows(evidence[at : at + _BLOCK]) for at in starts])
+        starts = range(0, max(len(messages), 1), _BLOCK)
+        return BinaryRows.stack([self._rows(messages[at : at + _BLOCK]) for at in starts])
 
-    def column_of(self, stem: str) -> int | None:
-        if self._indices is None:
-            return zlib.crc32(stem.encode()) >> 32 - WORDS.bits
-        return self._indices.get(stem)
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.recipe)
 
-    def occurrences(self, view: View, texts: Sequence[str]) -> tuple[Array, list[int]]:
-        """Each stem's or n-gram's column within the view, in order, and how many each text has."""
-        if view.gram:
-            pieces = [view.padded(text) for text in texts]
-            return view.hash_grams(b"".join(pieces)), [len(piece) for piece in pieces]
-        look_up = self._chunk_columns.__getitem__
-        pieces = [b"".join(map(look_up, chunks_of(text))) for text in texts]
-        return np.frombuffer(b"".join(pieces), np.uint32), [len(piece) // 4 for piece in pieces]
+    def vocabulary_columns(self, text: str) -> list[int]:
+        """The column of each token that the vocabulary has, in order."""
+        found = map(self._indices.get, self.tokenizer(text))
+        return [column for column in found if column is not None]
 
-    def _rows(self, evidence: Sequence[Evidence]) -> BinaryRows:
-        row_keys = np.arange(len(evidence), dtype=np.uint32) << _COLUMN_BITS
+    def word_columns(self, words: Sequence[str]) -> Array:
+        """The column of each of the vocabulary's stems, or of each word of `words_in`."""
+        if self.recipe.vocabulary is not None:
+            return np.array([self._indices[stem] for stem in words])
+        return WORDS.features([word.encode() for word in words])[0]
+
+    @functools.cached_property
+    def _indices(self) -> dict[str, int]:
+        return {stem: index for index, stem in enumerate(self.recipe.vocabulary or ())}
+
+    def _occurrences(self, messages: Sequence[Message]) -> Iterator[tuple[Array, Array]]:
+        """For each view, the columns of all messages in a row, and how many belong to each."""
+        if self.recipe.vocabulary is None:
+            evidence = evidence_of(messages)
+            yield from (view.features(view.texts(evidence))[:2] for view in VIEWS)
+            return
+        rows = [self.vocabulary_columns(text_of(message)) for message in messages]
+        columns = np.fromiter(itertools.chain.from_iterable(rows), np.uint32)
+        yield columns, np.array([len(row) for row in rows], int)
+
+    def _rows(self, messages: Sequence[Message]) -> BinaryRows:
+        row_keys = np.arange(len(messages), dtype=np.uint32) << _COLUMN_BITS
         by_view = []
-        for view, edge in zip(self.views, self.edges, strict=False):
-            columns, lengths = self.occurrences(view, [view.text(one) for one in evidence])
+        for (columns, lengths), edge in zip(self._occurrences(messages), self.edges, strict=False):
             view_keys = (row_keys + edge).repeat(lengths)
-            view_keys += columns
+            view_keys += columns.astype(np.uint32, copy=False)
             by_view.append(view_keys)
         keys = np.concatenate(by_view)
         keys.sort()
@@ -71,16 +76,8 @@ class Featurizer:
         keys &= (1 << _COLUMN_BITS) - 1
         return BinaryRows(self.edges, np.diff(bounds), keys.view(np.int32))
 
-    def _pack_columns(self, chunk: bytes) -> bytes:
-        packed = bytearray()
-        for stem in self.tokenizer.tokens_of_chunk(chunk):
-            column = self.column_of(stem)
-            if column is not None:
-                packed += column.to_bytes(4, sys.byteorder)
-        return bytes(packed)
-
 
 @functools.lru_cache(maxsize=4)
 def featurizer_for(recipe: Recipe) -> Featurizer:
-    """One per process and recipe, so that its memo stays warm from batch to batch."""
+    """One per process and recipe, so that its memo of stems stays warm from batch to batch."""
     return Featurizer(recipe)

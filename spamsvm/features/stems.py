@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from spamsvm.batch.runner import Runner
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.evidence import evidence_of
+from spamsvm.features.evidence import text_of
 from spamsvm.features.featurizer import featurizer_for
 from spamsvm.mail.message import Message
 from spamsvm.mail.sources import Entry
@@ -21,11 +21,11 @@ class TokenLines:
 
     def __call__(self, messages: Sequence[Message]) -> list[str]:
         featurizer = featurizer_for(self.recipe)
-        texts = [evidence_of(message).text for message in messages]
+        texts = [text_of(message) for message in messages]
         if not self.as_indices:
             return [" ".join(featurizer.tokenizer(text)) for text in texts]
-        columns = (featurizer.occurrences(featurizer.views[0], [text])[0] for text in texts)
-        return [" ".join(map(str, (indices + 1).tolist())) for indices in columns]
+        rows = map(featurizer.vocabulary_columns, texts)
+        return [" ".join([str(column + 1) for column in row]) for row in rows]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _CountStems:
         counts: Counter[str] = Counter()
         tokenizer = featurizer_for(self.recipe).tokenizer
         for message in messages:
-            counts.update(set(tokenizer(evidence_of(message.original or message).text)))
+            counts.update(set(tokenizer(text_of(message.original or message))))
         return counts
 
 

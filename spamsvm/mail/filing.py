@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from spamsvm.errors import NotMailError, SpamsvmError
 from spamsvm.mail.account import Login, is_imap, parse_address
 from spamsvm.mail.folders import Folder, Mailbox, Role, find_folder, role_of, with_roles
-from spamsvm.mail.headers import decode_subject
+from spamsvm.mail.headers import decode_field
 from spamsvm.mail.maildir import MaildirTree, is_maildir
 from spamsvm.mail.message import HAM, SPAM, RawMessage
 from spamsvm.mail.sources import Reader, is_mail_program_file
@@ -93,7 +93,7 @@ def _gmail_labels(message: RawMessage) -> list[str] | None:
     found = _GMAIL_LABELS.search(re.split(rb"\n\r?\n", message.data[: 1 << 16], maxsplit=1)[0])
     if not found:
         return None
-    text = " ".join(decode_subject(b"subject:%s\n" % found[1], "").split())
+    text = decode_field(found[1])
     return next(csv.reader([text], skipinitialspace=True), [])
 
 

@@ -1,4 +1,4 @@
-"""Where the header block ends, and what its subject says."""
+"""Where the header block ends, and what its fields say."""
 
 import binascii
 import itertools
@@ -22,7 +22,6 @@ _KNOWN_FIELDS = re.compile(rb"(?:(?:%s)%s)*+" % (KNOWN_NAME, _VALUE), re.I)
 _MAIL_FIELD = re.compile(rb"^(?:%s)%s" % (_OF_MAIL, _VALUE), re.I | re.M)
 _KNOWN_FIELD = re.compile(rb"^(?:%s)%s" % (KNOWN_NAME, _VALUE), re.I | re.M)
 _STRAY_LINE = re.compile(rb"\n(?![!-9;-~]+:|[ \t]|\Z)")
-_SUBJECT = re.compile(rb"\nsubject(%s)" % _VALUE, re.I)
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*)\?=", re.I)
 
 
@@ -43,13 +42,28 @@ def split_headers(data: bytes) -> tuple[bytes, bytes]:
     return data[:end], data[end + data.startswith(b"\n", end) :]
 
 
-def decode_subject(block: bytes, charset: str) -> str:
-    """The subject of a header block; `charset` is the body's, for unlabelled 8-bit bytes.
+def unfold(block: bytes) -> bytes:
+    """One field a line, with a line end before each, as `raw_fields` expects."""
+    return b"\n" + block.replace(b"\n\t", b" ").replace(b"\n ", b" ")
 
-    The MIME library decodes each encoded word alone, which breaks a character split across two.
+
+def raw_fields(unfolded: bytes, *starts: bytes) -> list[bytes]:
+    """The first value of each field, given as a lower-case start such as b"\\nsubject:"."""
+    lowered, values = unfolded.lower(), []
+    for start in starts:
+        at = lowered.find(start)
+        values.append(unfolded[at + len(start) : lowered.find(b"\n", at + 1)] if at >= 0 else b"")
+    return values
+
+
+def decode_field(value: bytes, charset: str = "") -> str:
+    """A field's text; `charset` is the body's, for unlabelled 8-bit bytes.
+
+    The libraries decode each encoded word alone, which breaks a character split across two, or
+    give up on a word without padding.
     """
-    found = _SUBJECT.search(b"\n" + block)
-    value = found[1][1:] if found else b""
+    if b"=?" not in value:
+        return " ".join(decode_text(value, charset).split())
     pieces: list[tuple[str, bytes]] = []
     end = 0
     for word in _ENCODED_WORD.finditer(value):
@@ -61,7 +75,8 @@ def decode_subject(block: bytes, charset: str) -> str:
         end = word.end()
     pieces.append((charset, value[end:]))
     runs = itertools.groupby(pieces, key=lambda piece: piece[0])
-    return "".join(decode_text(b"".join(data for _, data in run), label) for label, run in runs)
+    text = "".join(decode_text(b"".join(data for _, data in run), label) for label, run in runs)
+    return " ".join(text.split())
 
 
 def decode_base64(data: bytes) -> bytes:
@@ -74,8 +89,14 @@ def decode_base64(data: bytes) -> bytes:
 
 def _is_mail(fields: bytes) -> bool:
     """One familiar name is no proof: a note may begin "Date: Sunday", then "Place: here"."""
-    first_two = list(itertools.islice(_KNOWN_FIELD.finditer(fields), 2))
-    return len(first_two) == 2 and _MAIL_FIELD.search(fields) is not None
+    first = _MAIL_FIELD.search(fields)
+    return bool(
+        first
+        and (
+            _KNOWN_FIELD.search(fields, first.end())
+            or _KNOWN_FIELD.search(fields, 0, first.start())
+        )
+    )
 
 
 def _match_end(pattern: re.Pattern[bytes], data: bytes, start: int = 0) -> int:

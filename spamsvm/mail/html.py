@@ -1,27 +1,25 @@
-"""HTML to the text that a reader sees, and the places it links to."""
+"""HTML to the text that a reader sees."""
 
 import re
-from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 # The parser's text() knows no layout. A space before each tag that starts or ends a box keeps
 # cells and lines apart, while a word split by inline tags or comments joins again.
 _BOX_TAG = re.compile(
-    r"<(?=/?(?:t(?:[drh]|able|extarea|itle)|br|p|d(?:iv|[dlt]|etails)|li|h[1-6r]|center|[uo]l"
-    r"|b(?:lockquote|ody|utton)|pre|option|s(?:ection|ummary)|a(?:rticle|side|ddress)|header"
-    r"|f(?:ooter|orm|ieldset|igure|igcaption)|main|nav|caption|legend)[\s/>])",
+    r"<(?<![ \n]<)(?=/?+(?:t(?:[drh]|able|extarea)|b(?:r|lockquote|ody|utton)|p(?:re)?"
+    r"|d(?:iv|[dlt]|etails)|l(?:i|egend)|h(?:[1-6r]|eader)|c(?:enter|aption)|ul|o(?:l|ption)"
+    r"|s(?:ection|ummary)|a(?:rticle|side|ddress)|f(?:ooter|orm|ieldset|igure|igcaption)|main|nav"
+    r")[\s/>])",
     re.I | re.A,
 )
 _NEVER_SHOWN = ["style", "script", "title", "template", "noframes", "noembed", "iframe"]
-_OF_INTEREST = (
-    'a[href],img[src],[hidden],[style*="display" i],[style*="visibility" i],'
-    '[style*="opacity" i],[style*="font-size" i]'
-)
-_HIDDEN = re.compile(
-    r"display\s*:\s*none|visibility\s*:\s*hidden|(?<!-)opacity\s*:\s*0(?:\.0+)?(?![.\d])"
-    r"|(?P<tiny>font-size\s*:\s*(?:0(?:\.0+)?(?![.\d])|[01](?:\.\d+)?p[xt]))",
-    re.I,
+_NOTHING = r"0(?:\.0+)?(?![.\d])"
+# Starts with a colon and looks back for the property, since a fixed start is found far faster.
+_HIDING = re.compile(
+    rf":(?:(?<=display:)\s*none|(?<=visibility:)\s*hidden|(?<=[^-]opacity:)\s*{_NOTHING}"
+    rf"|(?P<tiny>(?<=font-size:)\s*(?:{_NOTHING}|[01](?:\.\d+)?p[xt]))|(?<=\s:)\s*(?:none|hidden))",
+    re.I | re.A,
 )
 # Tree building is quadratic in the nesting, so a long document is read in slices.
 _WHOLE_TAGS = 3000
@@ -32,37 +30,26 @@ _SLICE = re.compile(r"[^<]*+(?:<[^<]*+){1,1000}")
 bytes(30 << 20)
 
 
-def read_html(markup: str, tags: int) -> tuple[str, list[str]]:
-    """The visible text and link targets of a document that holds `tags` tags."""
+def visible_text(markup: str, tags: int) -> str:
+    """`tags` is how many tags the document holds."""
     markup = _BOX_TAG.sub(" <", markup)
-    links: list[str] = []
-    slices = [markup] if tags <= _WHOLE_TAGS else _slices(markup)
-    return "".join([_visible_text(piece, links) for piece in slices]), links
+    return "".join(map(_text_of, [markup] if tags <= _WHOLE_TAGS else _SLICE.findall(markup)))
 
 
-def _slices(markup: str) -> Iterator[str]:
-    return (found[0] for found in _SLICE.finditer(markup))
-
-
-def _visible_text(markup: str, links: list[str]) -> str:
-    tree = LexborHTMLParser(markup)
+def _text_of(markup: str) -> str:
+    tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS)
     tree.strip_tags(_NEVER_SHOWN)
-    hidden = []
-    for node in tree.css(_OF_INTEREST):
-        attributes = node.attributes
-        if target := attributes.get("href") or attributes.get("src"):
-            links.append(target[:200])
-        if "hidden" in attributes or _is_hidden(node, attributes.get("style")):
-            hidden.append(node)
-    for node in reversed(hidden):
-        if node.tag not in ("html", "body"):
+    if " hidden" in markup or " HIDDEN" in markup or _HIDING.search(markup):
+        for node in reversed([node for node in tree.css("[style],[hidden]") if _is_hidden(node)]):
             node.decompose(recursive=False)
-    return tree.body.text() if tree.body else ""
+    body = tree.body
+    return body.text() if body else ""
 
 
-def _is_hidden(node: LexborNode, style: str | None) -> bool:
-    found = _HIDDEN.search(style) if style else None
+def _is_hidden(node: LexborNode) -> bool:
+    attributes = node.attributes
+    found = _HIDING.search(f" {attributes.get('style')}")
     if found and found["tiny"]:
         # Newsletters set a size of 0 on a container and a real size inside it.
-        return all(inner == node for inner in node.css('[style*="font" i],font[size]'))
-    return found is not None
+        return all(inner.mem_id == node.mem_id for inner in node.css('[style*="font" i],[size]'))
+    return (found is not None or "hidden" in attributes) and node.tag not in ("html", "body")

@@ -1,8 +1,9 @@
 """A message before and after parsing."""
 
-import hashlib
 import re
 from typing import NamedTuple
+
+from spamsvm.mail.headers import decode_field, raw_fields
 
 HAM, SPAM = 0, 1
 
@@ -29,10 +30,9 @@ class Message(NamedTuple):
     """What a reader would see of a message, and the evidence around it."""
 
     subject: str
-    body: str  # white space is collapsed, so line ends and wrapping do not matter
-    headers: dict[str, list[str]]  # by lower-case name
-    links: list[str]  # targets of HTML links and images
-    parts: list[str]  # content type of each part, with an attachment's file extension
+    body: str
+    headers: bytes  # unfolded, but not decoded
+    attachments: list[str]  # the type and file name of each
     original: "Message | None" = None  # the mail inside SpamAssassin's wrapper
 
     @property
@@ -48,15 +48,16 @@ class Message(NamedTuple):
         return " ".join(_SUBJECT_TAG.sub(" ", self.subject).split())
 
     def header(self, name: str) -> str:
-        values = self.headers.get(name)
-        return values[0].strip() if values else ""
+        return decode_field(raw_fields(self.headers, f"\n{name}:".encode())[0])
 
     def identity(self) -> int:
         """64 bits that name this message wherever it is stored, whatever delivery added.
 
         The content is part of it, so that a forged Message-ID inherits nobody's lesson.
         """
+        import hashlib  # 4 ms that scoring one message can do without
+
         fields = [self.header("message-id"), self.sender, self.untagged_subject, self.body]
-        text = "\0".join(fields + self.links + self.parts)
-        digest = hashlib.sha256(text.encode(errors="replace")).digest()
+        text = "\0".join(fields + self.attachments).encode(errors="replace")
+        digest = hashlib.sha256(text.translate(None, b" \t\r\n")).digest()
         return int.from_bytes(digest[:8], "little", signed=True)

@@ -5,6 +5,7 @@ some broken mail. Where its tree shows a sign of that, the standard library read
 """
 
 import binascii
+import functools
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,7 +14,7 @@ from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, par
 
 from spamsvm.errors import MessageError
 from spamsvm.mail import limits
-from spamsvm.mail.headers import decode_base64, decode_subject
+from spamsvm.mail.headers import decode_base64, decode_field
 
 if TYPE_CHECKING:
     import email.message
@@ -23,8 +24,9 @@ Headers = dict[str, list[str]]
 _CHARSET = re.compile(r"charset\s*=\s*(?:3D)?[\"']?([\w.:-]+)", re.I | re.A)
 _MEDIA_TYPE = re.compile(r"[\w.+-]+/[\w.+-]+")
 _LIKELY_BOUNDARY = re.compile(rb"^--([!-~]{1,200})[ \t]*\ncontent-", re.I | re.M)
-_BASE64_LINES = re.compile(rb"\s*(?:[A-Za-z0-9+/=]++[ \t\r]*+(?:\n++|\Z))*+")
+_BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=][^ \n]*+ *+(?:\n\s*+|\Z))*+")
 _PADDING = re.compile(rb"=+")
+_PADDED_BREAK = re.compile(rb"=[ \t]+\n")
 _WRAPPED = "x-spam-type=original"
 _TOO_DEEP = f"its parts are nested past the limit of {limits.MIME_DEPTH}"
 
@@ -41,33 +43,32 @@ class _BrokenTreeError(Exception):
     pass
 
 
-def read_mime(block: bytes, body: bytes) -> tuple[Headers, list[Part]]:
-    """The top headers and the leaves. A forwarded message's subject is a leaf too."""
+def read_parts(content_type: bytes, encoding: bytes, body: bytes) -> list[Part]:
+    """The leaves of a message with these two fields. A forwarded subject is a leaf too."""
+    declared = content_type.decode("latin-1")
+    part = _describe(declared)
+    if not part.media_type.startswith(("multipart/", "message/")):
+        content = None if part.content is None else _undo_transfer(body, encoding.decode("latin-1"))
+        return [Part(part.media_type, part.charset, "", content)]
     if len(body) > limits.MIME_PARTS and body.count(b"\n--") > limits.MIME_PARTS:
         raise MessageError(f"it has more part boundaries than the limit of {limits.MIME_PARTS:,}")
-    data = b"%s\n%s" % (block, body)
+    data = b"Content-Type:%s\nContent-Transfer-Encoding:%s\n\n%s" % (content_type, encoding, body)
     try:
         root = parse_email_tree(data, mode="lazy")
-        headers = _lower_names(root.headers)
-        return headers, list(_fast_leaves(root, headers, body.isascii(), 0))
+        return list(_fast_leaves(root, {"content-type": [declared]}, body, 0))
     except MimeStructureError:
         raise MessageError(_TOO_DEEP) from None
     except (ParseError, _BrokenTreeError):
-        headers = _lower_names(parse_email_tree(block + b"\n", mode="lazy").headers)
         # This parser works line by line in Python, so it gets only as much as we would read.
-        return headers, list(_lenient_leaves(_parse_leniently(data[: limits.TEXT_BYTES]), 0))
+        return list(_lenient_leaves(_parse_leniently(data[: limits.TEXT_BYTES]), 0))
 
 
 def _lower_names(headers: Headers) -> Headers:
-    lowered = {name.lower(): values for name, values in headers.items()}
-    if len(lowered) < len(headers):
-        lowered = {}
-        for name, values in headers.items():
-            lowered.setdefault(name.lower(), []).extend(values)
-    return lowered
+    return {name.lower(): values for name, values in headers.items()}
 
 
-def _describe(content_type: str, filename: str) -> Part:
+@functools.lru_cache(maxsize=64)
+def _describe(content_type: str) -> Part:
     """A part as its headers declare it. Its content is `b""` if it is text, else None."""
     declared = _MEDIA_TYPE.search(content_type.partition(";")[0])
     media_type = declared[0].lower() if declared else "text/plain"
@@ -75,7 +76,7 @@ def _describe(content_type: str, filename: str) -> Part:
     return Part(
         media_type,
         charset[1] if charset else "",
-        filename,
+        "",
         b"" if media_type.startswith(("text/", "multipart/")) else None,
         _WRAPPED in content_type,
     )
@@ -85,9 +86,7 @@ def _is_attached(disposition: str | None, depth: int) -> bool:
     return depth > 0 and disposition == "attachment"
 
 
-def _fast_leaves(
-    node: PyLazyMimePart, headers: Headers, is_ascii: bool, depth: int
-) -> Iterator[Part]:
+def _fast_leaves(node: PyLazyMimePart, headers: Headers, body: bytes, depth: int) -> Iterator[Part]:
     if depth > limits.MIME_DEPTH:
         raise MessageError(_TOO_DEEP)
     content_type = headers.get("content-type", (node.content_type,))[0]
@@ -101,18 +100,18 @@ def _fast_leaves(
                 yield _subject_part(child_headers.get("subject", ("",))[0])
             elif [""] in child_headers.values() or " " in "".join(child_headers):
                 raise _BrokenTreeError  # text with no blank line above it was taken for headers
-            yield from _fast_leaves(child, child_headers, is_ascii, depth + 1)
+            yield from _fast_leaves(child, child_headers, body, depth + 1)
         return
-    part = _describe(content_type, node.filename)
+    part = _describe(content_type)
     if part.content is None or (
         _is_attached(node.disposition, depth) and not part.is_wrapped_original
     ):
-        yield part._replace(content=None)
+        yield Part(part.media_type, "", node.filename, None)
         return
     encoding = headers.get("content-transfer-encoding", ("",))[0].lower()
     if (
         node.content is None  # a multipart whose boundary was not found
-        or (encoding == "quoted-printable" and not is_ascii)  # 8-bit bytes would be dropped
+        or (encoding == "quoted-printable" and not body.isascii())  # 8-bit bytes would be dropped
         or encoding not in ("", "7bit", "8bit", "binary", "base64", "quoted-printable")
     ):
         raise _BrokenTreeError
@@ -142,7 +141,7 @@ def _parse_leniently(data: bytes) -> "email.message.Message":
 def _lenient_leaves(node: "email.message.Message", depth: int) -> Iterator[Part]:
     if depth > limits.MIME_DEPTH:
         raise MessageError(_TOO_DEEP)
-    part = _describe(node.get("content-type", ""), node.get_filename(""))
+    part = _describe(node.get("content-type", ""))
     payload = node.get_payload()
     if isinstance(payload, list):
         for child in payload:
@@ -151,12 +150,11 @@ def _lenient_leaves(node: "email.message.Message", depth: int) -> Iterator[Part]
                 yield part._replace(content=child.as_string().encode("latin-1"))
                 return
             if part.media_type == "message/rfc822":
-                field = f"subject:{child.get('subject', '')}\n".encode("latin-1")
-                yield _subject_part(decode_subject(field, ""))
+                yield _subject_part(decode_field(child.get("subject", "").encode("latin-1")))
             yield from _lenient_leaves(child, depth + 1)
         return
     if part.content is None or _is_attached(node.get_content_disposition(), depth):
-        yield part._replace(content=None)
+        yield Part(part.media_type, "", node.get_filename(""), None)
         return
     content = str(payload).encode("latin-1")
     if part.media_type.startswith("multipart/") and (found := _LIKELY_BOUNDARY.search(content)):
@@ -168,9 +166,10 @@ def _lenient_leaves(node: "email.message.Message", depth: int) -> Iterator[Part]
 
 
 def _undo_transfer(content: bytes, encoding: str) -> bytes:
-    if "quoted-printable" in encoding.lower():
-        return binascii.a2b_qp(re.sub(rb"=[ \t]+\n", b"=\n", content))
-    if "base64" in encoding.lower():
+    encoding = encoding.lower()
+    if "quoted-printable" in encoding:
+        return binascii.a2b_qp(_PADDED_BREAK.sub(b"=\n", content))
+    if "base64" in encoding:
         # Lists append a plain footer, and some mailers pad each line.
         end = found.end() if (found := _BASE64_LINES.match(content)) else 0
         decoded = b"".join(map(decode_base64, _PADDING.split(content[:end])))

@@ -9,7 +9,7 @@ import select
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO
+from types import SimpleNamespace
 
 from spamsvm.errors import NotMailError, SpamsvmError, file_error
 from spamsvm.files import StrPath
@@ -28,6 +28,7 @@ Input = StrPath | bytes | RawMessage | None
 Entry = RawMessage | None
 
 STDIN = "-"
+_GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 18
 _MAIL_PROGRAM_FILES = re.compile(
     r"[,#]\d+$|.*\.(?:msf|dat|plist|emlxpart)$|dovecot|(?:table_of_contents|Thumbs\.db)$"
@@ -158,18 +159,40 @@ def is_mail_program_file(name: str) -> bool:
 
 
 def file_chunks(name: str) -> Iterator[bytes]:
-    """A file's or a pipe's bytes, unpacked if they are gzipped."""
+    """A file's or a pipe's bytes, unpacked if gzipped. All chunks but the last are full."""
     try:
-        with open(0 if name == STDIN else name, "rb", _CHUNK // 16, closefd=name != STDIN) as file:
-            stream: IO[bytes] = file
-            if file.peek(2).startswith(b"\x1f\x8b"):
-                import gzip
+        descriptor = os.dup(0) if name == STDIN else os.open(name, os.O_RDONLY)
+        try:
+            chunk = _read_fully(descriptor)
+            if chunk.startswith(_GZIP):
+                yield from _unpacked(name, chunk, descriptor)
+                return
+            while chunk:
+                yield chunk
+                chunk = _read_fully(descriptor) if len(chunk) == _CHUNK else b""
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        raise file_error(name, error) from None
 
-                stream = gzip.open(file)  # type: ignore[assignment]  # noqa: SIM115
-            yield from iter(functools.partial(stream.read, _CHUNK), b"")
-    except (OSError, EOFError, zlib.error) as error:
-        if isinstance(error, OSError) and error.errno:
-            raise file_error(name, error) from None
+
+def _read_fully(descriptor: int) -> bytes:
+    """For a small file, this takes a third of the time of `open` and `read`."""
+    chunk = os.read(descriptor, _CHUNK)
+    while len(chunk) < _CHUNK and (more := os.read(descriptor, _CHUNK - len(chunk))):
+        chunk += more
+    return chunk
+
+
+def _unpacked(name: str, start: bytes, descriptor: int) -> Iterator[bytes]:
+    import gzip
+    import io
+
+    head = io.BytesIO(start)
+    packed = SimpleNamespace(read=lambda size: head.read(size) or os.read(descriptor, size))
+    try:
+        yield from iter(functools.partial(gzip.GzipFile(fileobj=packed).read, _CHUNK), b"")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
         raise SpamsvmError(f"{name}: its gzip data is cut off or damaged; copy it again") from None
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.evidence import evidence_of
-from spamsvm.features.views import View
+from spamsvm.features.evidence import evidence_of, excerpt, text_of
+from spamsvm.features.views import VIEWS
 from spamsvm.mail.message import Message
 from spamsvm.model.model import Model
 from spamsvm.rows import Array
@@ -20,6 +20,7 @@ _WORD = re.compile(rb"[^ ]{1,60}")
 _LINE = re.compile(rb"[^\n]+")
 _PUNCTUATION = ".,;:?\"'()[]<>"
 _PASSAGE_WORDS = 12
+_PASSAGE_REACH = 100_000
 
 
 class Part(NamedTuple):
@@ -47,22 +48,15 @@ class Explain:
 def explain(message: Message, model: Model) -> Explanation:
     score = float(model.score([message])[0])
     by_part: dict[tuple[str, str], float] = defaultdict(float)
-    by_word: dict[str, float] = defaultdict(float)
-    evidence = evidence_of(message)
     if model.svm is not None:
         weights, factors, bias = _linear_form(model, message)
-        featurizer = model.featurizer
-        for view, edge, factor in zip(featurizer.views, featurizer.edges, factors, strict=False):
-            units, owners, columns = _occurrences(model, view, view.text(evidence))
+        views = zip(_occurrences(model, message), model.featurizer.edges, factors, strict=False)
+        for (kind, units, owners, columns), edge, factor in views:
             # A column counts once however often it occurs, so its occurrences share its weight.
             _, copy_of, copies = np.unique(columns, return_inverse=True, return_counts=True)
-            shares = weights[edge + columns] * factor / copies[copy_of]
+            shares = weights[edge + columns.astype(int)] * factor / copies[copy_of]
             for unit, weight in zip(units, np.bincount(owners, shares, len(units)), strict=True):
-                if view.name == "headers":
-                    by_part["header", unit.replace(":", ": ", 1)] += weight
-                else:
-                    by_part["word", _bare(unit)] += weight
-                    by_word[_bare(unit)] += weight
+                by_part[kind, _bare(unit) if kind == "word" else unit.strip()] += weight
         by_part["bias", "the model's starting point"] = bias
     else:
         by_part["bias", "the model has not seen both ham and spam yet"] = score
@@ -70,7 +64,8 @@ def explain(message: Message, model: Model) -> Explanation:
         by_part["lesson", "you taught this very message"] = score - sum(by_part.values())
     parts = [Part(kind, text, float(weight)) for (kind, text), weight in by_part.items() if weight]
     parts.sort(key=lambda part: -part.weight)
-    passages = list(_passages(evidence.text.split(), by_word))
+    by_word = {part.text: part.weight for part in parts if part.kind == "word"}
+    passages = list(_passages(excerpt(text_of(message), _PASSAGE_REACH).split(), by_word))
     return Explanation(model.verdict(score), score, model.threshold, parts, passages)
 
 
@@ -79,9 +74,10 @@ def strongest_words(model: Model, count: int) -> tuple[list[Part], list[Part]]:
     weights = _column_weights(model)
     if weights is None or model.recipe is None:
         return [], []
-    column_of = model.featurizer.column_of
-    stems = model.recipe.vocabulary or model.words
-    ranked = [Part("word", stem, float(weights[column_of(stem)])) for stem in stems]
+    words = (model.recipe.vocabulary or model.words)[::-1]
+    # Words that begin alike share a column, which is named after the commonest of them.
+    names = dict(zip(model.featurizer.word_columns(words).tolist(), words, strict=True))
+    ranked = [Part("word", word, float(weights[column])) for column, word in names.items()]
     ranked.sort(key=lambda part: -part.weight)
     spammy = [part for part in ranked[:count] if part.weight > 0]
     return spammy, [part for part in ranked[::-1][:count] if part.weight < 0]
@@ -107,20 +103,24 @@ def _linear_form(model: Model, message: Message) -> tuple[Array, Array, float]:
     return weights, np.ones(1), float(svm.bias[0])
 
 
-def _occurrences(model: Model, view: View, text: str) -> tuple[list[str], Array, Array]:
-    """The readable units of a view's text, then each feature's unit and its column."""
-    if not view.gram:
-        units = text.split()
-        columns, lengths = model.featurizer.occurrences(view, units)
-        return units, np.arange(len(units)).repeat(lengths), columns.astype(int)
-    columns, _ = model.featurizer.occurrences(view, [text])
-    found = list(
-        (_LINE if view.name == "headers" else _WORD).finditer(text.encode(errors="replace"))
-    )
-    # An n-gram belongs to the unit under its middle byte.
-    middles = np.arange(len(columns)) - (view.gram - 1) // 2
-    owners = np.searchsorted([unit.start() for unit in found[1:]], middles, side="right")
-    return [unit[0].decode(errors="ignore") for unit in found], owners, columns.astype(int)
+def _occurrences(model: Model, message: Message) -> Iterator[tuple[str, list[str], Array, Array]]:
+    """For each view: its kind of readable unit, the units, and each feature's unit and column."""
+    if model.require_recipe().vocabulary:
+        words = list(dict.fromkeys(text_of(message).split()))
+        rows = [model.featurizer.vocabulary_columns(word) for word in words]
+        owners = np.arange(len(words)).repeat([len(row) for row in rows])
+        yield "word", words, owners, np.array([column for row in rows for column in row], int)
+        return
+    evidence = evidence_of([message])
+    for view in VIEWS:
+        (text,) = view.texts(evidence)
+        columns, _, starts = view.features([text])
+        kind, unit = ("header", _LINE) if view.source == "headers" else ("word", _WORD)
+        found = list(unit.finditer(text))
+        # An n-gram belongs to the unit under its middle byte.
+        places = np.arange(len(columns)) + view.size // 2 if starts is None else starts
+        owners = np.searchsorted([u.start() for u in found[1:]], places - (view.size - 1), "right")
+        yield kind, [u[0].decode(errors="ignore") for u in found] or [""], owners, columns
 
 
 def _bare(word: str) -> str:

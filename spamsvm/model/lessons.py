@@ -34,7 +34,12 @@ class Lesson(NamedTuple):
     @staticmethod
     def of(message: Message, label: int | None) -> "Lesson":
         taught = message.original or message
-        fields = taught._asdict() | {"body": excerpt(taught.body, _KEPT_TEXT), "original": None}
+        body = excerpt(" ".join(taught.body.split()), _KEPT_TEXT)
+        fields = taught._asdict() | {
+            "body": body,
+            "headers": taught.headers.decode("latin-1"),
+            "original": None,
+        }
         return Lesson(message.identity(), label, zlib.compress(json.dumps(fields).encode(), 1))
 
 
@@ -59,7 +64,8 @@ class LessonStore:
     def messages(self, identities: Sequence[int]) -> list[Message]:
         query = "SELECT message FROM lessons WHERE identity = ?"
         stored = (self._database.execute(query, [one]).fetchone()[0] for one in identities)
-        return [Message(**json.loads(zlib.decompress(blob))) for blob in stored]
+        records = (json.loads(zlib.decompress(blob)) for blob in stored)
+        return [Message(**r | {"headers": r["headers"].encode("latin-1")}) for r in records]
 
     def record(self, lessons: Sequence[Lesson]) -> list[str]:
         """Store all of them or none. Says of each: learned, relabelled, forgotten or unchanged."""

@@ -28,16 +28,24 @@ class Result(NamedTuple):
 @dataclasses.dataclass(frozen=True)
 class _Score:
     model: Model
+    with_headers: bool
 
-    def __call__(self, messages: Sequence[Message]) -> list[tuple[float, str, str]]:
+    def __call__(self, messages: Sequence[Message]) -> list[tuple[float, str | None, str | None]]:
         scored = zip(self.model.score(messages).tolist(), messages, strict=True)
-        return [(score, message.subject, message.sender) for score, message in scored]
+        return [
+            (score, m.subject, m.sender) if self.with_headers else (score, None, None)
+            for score, m in scored
+        ]
 
 
 def classify(
-    inputs: Iterable[Input], model: Model, runner: Runner, x_name: str | None = None
+    inputs: Iterable[Input],
+    model: Model,
+    runner: Runner,
+    x_name: str | None = None,
+    with_headers: bool = True,
 ) -> Iterator[list[Result]]:
-    """Results in input order, a batch at a time."""
+    """Results in input order, a batch at a time. `with_headers` adds the subject and sender."""
 
     def holds_rows(item: Input) -> bool:
         is_path = isinstance(item, str | os.PathLike)
@@ -51,7 +59,7 @@ def classify(
                 except SpamsvmError as error:
                     runner.reader.on_error(error)
             continue
-        for done in runner.map(_Score(model), runner.reader.read(items)):
+        for done in runner.map(_Score(model, with_headers), runner.reader.read(items)):
             yield [
                 Result(model.verdict(score), score, source, subject, sender)
                 for source, (score, subject, sender) in zip(done.sources, done.result, strict=True)

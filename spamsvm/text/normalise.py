@@ -36,6 +36,7 @@ _WORD_CHARACTERS = _WordCharacters()
 
 def unstyle(text: str) -> str:
     """Drop invisible characters and turn styled letters into plain ones."""
+    text = text.replace("\xa0", " ")  # often the only character beyond ASCII
     if text.isascii():
         return text
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))

@@ -2,14 +2,13 @@
 
 import functools
 import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from spamsvm.files import BUNDLED
 from spamsvm.text import stemmers
-from spamsvm.text.normalise import chunks_of, unstyle, words_of
+from spamsvm.text.normalise import chunks_of, words_of
 
-_Value = TypeVar("_Value")
+_REMEMBERED = 100_000
 _LONGEST_WORD = 100  # longer runs of letters are encoded data, not words
 
 
@@ -27,37 +26,28 @@ class Recipe(NamedTuple):
         return Recipe(fields["stemmer"], tuple(fields["stop_words"]), vocabulary)
 
 
-class ChunkMemo(dict[bytes, _Value]):
-    """Remembers a function of chunks of text, in bounded memory."""
+class Tokenizer(dict[bytes, list[str]]):
+    """Call it on a text. As a dictionary, it remembers the tokens of the chunks it has met."""
 
-    def __init__(self, function: Callable[[bytes], _Value]) -> None:
-        self._function = function
-
-    def __missing__(self, chunk: bytes) -> _Value:
-        value = self._function(chunk)
-        if len(chunk) <= _LONGEST_WORD:
-            if len(self) >= 100_000:
-                self.clear()
-            self[chunk] = value
-        return value
-
-
-class Tokenizer:
     def __init__(self, recipe: Recipe) -> None:
         self._stem = stemmers.load_stemmer(recipe.stemmer)
         self._stop_words = frozenset(recipe.stop_words)
-        self._memo = ChunkMemo(self.tokens_of_chunk)
 
     def __call__(self, text: str) -> list[str]:
-        chunks = chunks_of(unstyle(text))
-        return list(itertools.chain.from_iterable(map(self._memo.__getitem__, chunks)))
+        """`text` must have been through `unstyle`."""
+        return list(itertools.chain.from_iterable(map(self.__getitem__, chunks_of(text))))
 
-    def tokens_of_chunk(self, chunk: bytes) -> list[str]:
-        return [
+    def __missing__(self, chunk: bytes) -> list[str]:
+        tokens = [
             self._stem(word)
             for word in words_of(chunk)
             if word not in self._stop_words and len(word) <= _LONGEST_WORD
         ]
+        if len(chunk) <= _LONGEST_WORD:
+            if len(self) >= _REMEMBERED:
+                self.clear()
+            self[chunk] = tokens
+        return tokens
 
 
 @functools.cache
