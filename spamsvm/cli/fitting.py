@@ -31,6 +31,7 @@ fp_rate = click.option(
     metavar="RATE",
     help="Share of ham that may be called spam.  [default: 0.001]",
 )
+threshold = click.option("--threshold", type=float, metavar="SCORE", help="Set the spam threshold yourself.")
 workbench = group(
     click.option(
         "--kernel", type=click.Choice([*settings.KERNELS, "auto"]), help="[default: linear]"
@@ -51,7 +52,7 @@ workbench = group(
         "--epsilon", type=float, help="Half the regression tube's height.  [default: 0.1]"
     ),
 )
-options = group(c_option, fp_rate, workbench)
+options = group(c_option, fp_rate, threshold, workbench)
 
 
 def settings_from(flags: dict[str, Any]) -> settings.Settings:

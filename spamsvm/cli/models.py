@@ -27,10 +27,10 @@ def describe_features(model: Model) -> str:
     recipe = model.recipe
     if recipe is None:
         return f"{model.width:,} numeric column{'s' * (model.width > 1)}"
-    kind = f"a vocabulary of {model.width:,}" if recipe.vocabulary else "stems, headers and n-grams"
-    return (
-        f"{kind}; stemmer {recipe.stemmer}, stop words {'dropped' if recipe.stop_words else 'kept'}"
-    )
+    if recipe.vocabulary is None:
+        return "word stems, headers and character n-grams"
+    stop_words = "dropped" if recipe.stop_words else "kept"
+    return f"a vocabulary of {model.width:,}; stemmer {recipe.stemmer}, stop words {stop_words}"
 
 
 def describe_settings(model: Model) -> str:
@@ -43,7 +43,7 @@ def describe_settings(model: Model) -> str:
     words += [
         names.get(name, name.replace("_", " ")) + ("" if value is True else f" {number(value)}")
         for name, value in shown.items()
-        if name != "fp_rate"
+        if name not in ("fp_rate", "threshold")
     ]
     return ", ".join(words)
 
@@ -60,9 +60,13 @@ def describe_fit(model: Model) -> list[tuple[str, str]]:
         lines.append(("Held-out accuracy", f"{facts['held_out_accuracy']:.2%}"))
     if model.threshold is not None:
         rule = f"spam from {model.threshold:.3f}, ham up to 0, unsure between"
-        lines.append(("Threshold", f"{rule} (--fp-rate {facts['fp_rate']:g})"))
+        origin = f"--fp-rate {facts['fp_rate']:g}" if facts["fp_rate"] else "--threshold"
+        lines.append(("Threshold", f"{rule} ({origin})"))
     elif model.recipe:
         lines.append(("Threshold", "spam above 0, else ham"))
+    if misfiled := facts.get("misfiled"):
+        names = ", ".join(misfiled[:3]) + ", ..." * (len(misfiled) > 3)
+        lines.append(("Ham that looks like spam", f"{len(misfiled):,} ({names})"))
     return lines
 
 

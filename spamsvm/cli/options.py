@@ -85,7 +85,7 @@ stemming = group(
     click.option(
         "--drop-stop-words/--keep-stop-words",
         default=None,
-        help="[default: what fits the vocabulary; the full features keep them]",
+        help="[default: what fits the vocabulary, else drop]",
     ),
 )
 vocab = click.option(

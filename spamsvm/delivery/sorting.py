@@ -26,7 +26,7 @@ from spamsvm.model.lessons import Lesson
 from spamsvm.model.model import Model
 from spamsvm.model.training import train
 from spamsvm.svm.settings import Settings
-from spamsvm.text.tokens import Recipe
+from spamsvm.text.tokens import FULL_FEATURES
 
 MIN_EXAMPLES = 20  # of each class; with fewer, the threshold's floor lets almost nothing move
 
@@ -143,7 +143,9 @@ class _Run:
         self._unread = self._mailbox.unread(self._inbox)
         self._require_examples(counts["ham"] - len(self._unread), counts["spam"])
         examples = self._take_in_arrivals()
-        dataset = featurize(self._mailbox.name, examples, Recipe(), self._runner, for_training=True)
+        dataset = featurize(
+            self._mailbox.name, examples, FULL_FEATURES, self._runner, for_training=True
+        )
         model = train(dataset, Settings(), self._runner.jobs)
         self._require_examples(*model.facts["class_counts"])
         self._junked.clear()

@@ -39,6 +39,8 @@ def stamp(data: bytes, judgement: Judgement) -> bytes:
     lead_in = _LEAD_IN.match(data)
     start = lead_in.end() if lead_in else 0
     rest = data[start:]
+    if rest.startswith((b" ", b"\t")):
+        raise MessageError("headers cannot be added to text that is all indented")
     end = header_end(rest)
     line_end = b"\r\n" if rest[: rest.find(b"\n") + 1].endswith(b"\r\n") else b"\n"
     score, required = judgement.rounded(3)

@@ -62,14 +62,14 @@ class View(NamedTuple):
 VIEWS = (
     # A word's first bytes serve as its stem, in any language. Snowball's stems ranked no better
     # and took a fifth of the time of scoring.
-    View("words", "texts", 12_000, 18, 1.0, 7, _WORDS, by_word=True),
+    View("words", "texts", 12_000, 18, 1.0, 6, _WORDS, by_word=True),
     # 8 bytes beat 4 and 6, and whole header words; the digits are mostly queue numbers.
     View("headers", "headers", 4000, 18, 1.0, 8, _NO_NUMBERS),
     # 3 bytes beat 4 and 5. Reading 4,000 bytes gained nothing and 1,000 lost.
     View("spelling", "texts", 2000, 17, 1.0, 3, _NO_CASE),
     View("subject", "subjects", 400, 16, 0.6, 4),
     # Capitals, digits and punctuation: what short texts have instead of headers.
-    View("shape", "texts", 1000, 16, 0.4, 6, _SHAPE),
+    View("shape", "texts", 2000, 16, 0.4, 6, _SHAPE),
 )
 WORDS = VIEWS[0]
 

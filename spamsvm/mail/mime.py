@@ -166,12 +166,12 @@ def _lenient_leaves(node: "email.message.Message", depth: int) -> Iterator[Part]
 
 
 def _undo_transfer(content: bytes, encoding: str) -> bytes:
-    encoding = encoding.lower()
+    content, encoding = content[: 2 * limits.TEXT_BYTES], encoding.lower()
     if "quoted-printable" in encoding:
         return binascii.a2b_qp(_PADDED_BREAK.sub(b"=\n", content))
     if "base64" in encoding:
         # Lists append a plain footer, and some mailers pad each line.
         end = found.end() if (found := _BASE64_LINES.match(content)) else 0
         decoded = b"".join(map(decode_base64, _PADDING.split(content[:end])))
-        return decoded + b"\n" + content[end:]
+        return decoded + b"\n" + content[end:] if content[end:] else decoded
     return content

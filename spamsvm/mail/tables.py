@@ -17,6 +17,7 @@ LABELS |= dict.fromkeys(("not spam", "not_spam", "non-spam", "nonspam", "legit",
 NUMBER = re.compile(r"[-+\u2212]?(?:\d[\d.,]*|[.,]\d+)(?:e[-+]?\d+)?", re.I)
 
 _DELIMITERS = "\t;|,"  # the comma loses a tie: it may be a decimal one
+_SPACED_NUMBERS = re.compile(r"[-+.\deE\s]+")
 _SAMPLE = 1 << 16
 
 
@@ -54,7 +55,8 @@ def read_table(name: str, data: bytes) -> Table:
     fits = {delimiter: _fit(text[:_SAMPLE], delimiter) for delimiter in _DELIMITERS}
     delimiter = max(fits, key=lambda delimiter: fits[delimiter])
     if max(fits[delimiter]) < 0.6:
-        delimiter = "\x1f"  # one column, whose commas are part of the text
+        # Numbers between spaces, or else one column whose commas are part of the text.
+        delimiter = " " if _SPACED_NUMBERS.fullmatch(text[:_SAMPLE]) else "\x1f"
     try:
         table = _split(name, text, delimiter, csv.QUOTE_MINIMAL, strict=True)
     except csv.Error:
@@ -79,7 +81,7 @@ def _split(name: str, text: str, delimiter: str, quoting: int, strict: bool = Fa
         delimiter=delimiter,
         quoting=quoting,  # type: ignore[arg-type]
         strict=strict,
-        skipinitialspace=True,
+        skipinitialspace=delimiter == " " or f'{delimiter} "' in text,
     )
     table = Table(name, delimiter, [], [])
     for row in reader:

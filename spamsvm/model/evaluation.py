@@ -17,6 +17,7 @@ from spamsvm.model.scoring import score_rows
 from spamsvm.model.training import class_numbers, train
 from spamsvm.rows import Array
 from spamsvm.svm import metrics
+from spamsvm.svm.folds import shuffled_folds
 from spamsvm.svm.machine import class_indices
 from spamsvm.svm.settings import Settings
 
@@ -99,8 +100,6 @@ def cross_validate(
     dataset: Dataset, settings: Settings, count: int, jobs: int | None
 ) -> Evaluation:
     """Each fold is scored by a model trained in full, threshold included, on the others."""
-    from spamsvm.svm.tuning import shuffled_folds
-
     dataset = dataclasses.replace(dataset.select(dataset.distinct_rows()), validation=None)
     labels = dataset.required_labels()
     rarest = int(np.unique(labels, return_counts=True)[1].min())

@@ -25,7 +25,7 @@ from spamsvm.model.model import Model
 from spamsvm.model.training import train
 from spamsvm.svm.scaled import ScaledSvm
 from spamsvm.svm.settings import Settings
-from spamsvm.text.tokens import Recipe
+from spamsvm.text.tokens import FULL_FEATURES
 
 LABELS = {"spam": SPAM, "ham": HAM, "forget": None}
 
@@ -90,7 +90,7 @@ def _current(path: Path) -> Model:
 
 
 def _untaught() -> Model:
-    return Model("lessons", None, Recipe(), [HAM, SPAM], threshold=1.0)
+    return Model("lessons", None, FULL_FEATURES, [HAM, SPAM], threshold=1.0)
 
 
 def _taught(
@@ -144,7 +144,7 @@ def _grown(model: Model, settled: dict[int, int], stored: LessonStore) -> Model:
     if model.facts.get("grown_from") == digest:
         return model
     messages, labels = stored.messages(list(settled)), np.array(list(settled.values()))
-    dataset = featurize_messages("lessons", messages, labels, Recipe())
+    dataset = featurize_messages("lessons", messages, labels, FULL_FEATURES)
     # One job: the daemon teaches from a thread, where forking is not safe.
     model = dataclasses.replace(train(dataset, Settings(), jobs=1), origin="lessons")
     model.facts["grown_from"] = digest

@@ -14,6 +14,7 @@ from spamsvm.features.views import VIEWS
 from spamsvm.model.model import Model, Origin, Svm
 from spamsvm.rows import Array, as_matrix
 from spamsvm.svm import metrics, scaled, threshold
+from spamsvm.svm.folds import contiguous_folds
 from spamsvm.svm.machine import class_indices
 from spamsvm.svm.settings import Settings
 from spamsvm.workers import map_on_cores
@@ -32,9 +33,9 @@ def train(dataset: Dataset, settings: Settings, jobs: int | None = None) -> Mode
     facts: Facts = {"data": dataset.name, "rows": len(distinct)}
     facts |= {"repeats": len(dataset) - len(distinct), "time": time.strftime("%Y-%m-%d %H:%M")}
     is_full = dataset.recipe is not None and dataset.recipe.vocabulary is None
-    is_three_way = is_full or dataset.is_mail or settings.fp_rate is not None
+    is_three_way = is_full or dataset.is_mail or bool(settings.fp_rate or settings.threshold)
     if dataset.recipe is None and is_three_way:
-        raise SpamsvmError(f"{dataset.name}: --fp-rate needs mail; drop it, or give --vocab")
+        raise SpamsvmError(f"{dataset.name}: a threshold needs mail; drop the flag, or give --vocab")
     if not is_full and len(distinct) < len(dataset):
         dataset, distinct = dataset.select(distinct), np.arange(len(distinct))
     classes, targets = _targets(dataset, distinct, settings)
@@ -52,6 +53,8 @@ def train(dataset: Dataset, settings: Settings, jobs: int | None = None) -> Mode
         svm, cut = _with_threshold(
             svm, fit_on, dataset, targets == 1, distinct, fp_rate, facts, jobs
         )
+    if settings.threshold:
+        cut, facts["fp_rate"] = settings.threshold, None
     assert svm is not None
     scores, truth = svm.decision_function(dataset.rows)[distinct], targets[distinct]
     if classes is None:
@@ -160,9 +163,8 @@ def _fit_matrix(
     jobs: int | None,
 ) -> tuple[Svm, FitOn]:
     import scipy.sparse
-    import sklearn.svm  # noqa: F401 (imported once here, not in each forked worker)
 
-    from spamsvm.svm import geometry, solvers, tuning
+    from spamsvm.svm import geometry, solvers
 
     matrix = as_matrix(dataset.rows)
     is_vocabulary = dataset.recipe is not None or (matrix.shape[1] >= 100 and is_binary(matrix))
@@ -175,6 +177,8 @@ def _fit_matrix(
         settings = dataclasses.replace(settings, epsilon=solvers.DEFAULT_EPSILON)
     try:
         if settings.is_tuned:
+            from spamsvm.svm import tuning
+
             held = dataset.validation
             if held and classes:
                 held = (held[0], class_numbers(dataset, classes, held[1]))
@@ -209,14 +213,19 @@ def _with_threshold(
     scores -= shift
     facts["held_out_accuracy"] = float(((scores > 0) == truth).mean())
     centred = dataclasses.replace(svm, bias=svm.bias - shift)  # type: ignore[arg-type]
-    return centred, threshold.choose_threshold(scores[~truth], fp_rate)
+    ham_scores = scores[~truth]
+    if isinstance(svm, scaled.ScaledSvm):
+        misfiled = threshold.looks_misfiled(ham_scores, scores[truth])
+        facts["misfiled"] = [dataset.source(row) for row in rows[~truth][misfiled].tolist()]
+        ham_scores = ham_scores[~misfiled]
+    return centred, threshold.choose_threshold(ham_scores, fp_rate)
 
 
 def _fit_with_folds(
     fit_on: FitOn, dataset: Dataset, is_spam: Array, rows: Array, whole: bool, jobs: int | None
 ) -> tuple[Svm | None, Array]:
     """The fit on all of `rows`, if wanted, and their out-of-fold scores, on all cores."""
-    folds = threshold.contiguous_folds(is_spam[rows])
+    folds = contiguous_folds(is_spam[rows], threshold.FOLDS)
 
     def run(fold: int | None) -> Any:
         if fold is None:

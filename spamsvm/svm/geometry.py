@@ -28,10 +28,7 @@ def describe(
         return {}
     scores, weights = machine.decision_function(rows), machine.weights[:, 0]
     losses = np.maximum(slack(scores, targets, settings.epsilon), 0)
-    facts = {
-        "support_vectors": int(is_support_vector(scores, targets, settings.epsilon).sum()),
-        "tube_loss" if settings.is_regression else "hinge_loss": float(losses.sum()),
-    }
+    facts = {"tube_loss" if settings.is_regression else "hinge_loss": float(losses.sum())}
     if settings.kernel == "linear":
         squared_norm = float(weights @ weights)
     else:
@@ -40,6 +37,7 @@ def describe(
     if squared_norm > 0 and not settings.is_regression:
         facts["margin_width"] = 2 / squared_norm**0.5
     if settings.solver != "sgd":
+        facts["support_vectors"] = int(is_support_vector(scores, targets, settings.epsilon).sum())
         penalty = (losses**2 if settings.solver == "primal" else losses).sum()
         facts["objective"] = squared_norm / 2 + float(settings.c or 0) * float(penalty)
     return facts

@@ -20,6 +20,7 @@ class Settings:
 
     c: float | Auto | None = None
     fp_rate: float | None = None
+    threshold: float | None = None
     kernel: str = "linear"
     gamma: float | Auto | None = None
     degree: int | None = None
@@ -37,6 +38,7 @@ class Settings:
         self._check_values()
         is_linear, is_sgd = self.kernel == "linear", self.solver == "sgd"
         conflicts = {
+            "--threshold sets what --fp-rate works out; drop one": self.threshold and self.fp_rate,
             "--map makes features for a linear SVM; drop it or --kernel": (
                 self.map and not is_linear
             ),
@@ -80,7 +82,7 @@ class Settings:
 
     @property
     def is_plain_linear(self) -> bool:
-        return dataclasses.replace(self, c=None, fp_rate=None) == Settings()
+        return dataclasses.replace(self, c=None, fp_rate=None, threshold=None) == Settings()
 
     def _check_values(self) -> None:
         named = {"kernel": (*KERNELS, "auto"), "map": MAPS, "solver": SOLVERS, "task": TASKS}
@@ -92,6 +94,7 @@ class Settings:
             "--gamma": (self.gamma, 0, math.inf, "above 0"),
             "--learning-rate": (self.learning_rate, 0, math.inf, "above 0"),
             "--fp-rate": (self.fp_rate, 0, 1, "between 0 and 1, such as 0.001"),
+            "--threshold": (self.threshold, 0, math.inf, "above 0"),
             "--degree": (self.degree, 0, 101, "from 1 to 100"),
             "--epochs": (self.epochs, 1, math.inf, "2 or more"),
             "--epsilon": (self.epsilon, -math.ulp(0), math.inf, "0 or more"),

@@ -31,8 +31,6 @@ class Fit(NamedTuple):
 
 def fit(rows: Matrix, targets: Array, settings: Settings, steps: int = _LIBSVM_STEPS) -> Fit:
     """`targets` are class numbers from 0, or values. `settings` must hold no "auto"."""
-    from sklearn.exceptions import ConvergenceWarning
-
     check_size(rows, settings)
     blank = _feature_map(rows, settings)
     expanded = blank.expand(rows)
@@ -44,7 +42,7 @@ def fit(rows: Matrix, targets: Array, settings: Settings, steps: int = _LIBSVM_S
             machine, facts = _liblinear(blank, expanded, targets, settings)
         else:
             machine, facts = _libsvm(blank, expanded, targets, settings, steps)
-    facts["converged"] = not any(item.category is ConvergenceWarning for item in caught)
+    facts["converged"] = not any(w.category.__name__ == "ConvergenceWarning" for w in caught)
     if not np.isfinite(machine.weights).all():
         raise SpamsvmError("the weights overflowed; add --scale, or lower --learning-rate")
     return Fit(machine, facts)
@@ -147,15 +145,18 @@ def _libsvm(blank: Machine, rows: Matrix, targets: Array, settings: Settings, st
         estimator = SVR(C=settings.c, epsilon=_epsilon(settings), **shared)
     else:
         estimator = SVC(C=_HARD_C if settings.hard_margin else settings.c, **shared)
+    not_separable = SpamsvmError(
+        f"the classes are not separable with the {kernel.name} kernel, so there is no hard "
+        "margin; give -C for a soft one, or another --kernel"
+    )
+    if settings.hard_margin and kernel.name == "linear" and not _is_separable(rows, targets):
+        raise not_separable
     try:
         estimator.fit(rows, targets)
     except ValueError:
         raise SpamsvmError("the kernel's values overflowed; add --scale") from None
     if settings.hard_margin and (estimator.predict(rows) != targets).any():
-        raise SpamsvmError(
-            f"the classes are not separable with the {kernel.name} kernel, so there is no hard "
-            "margin; give -C for a soft one, or another --kernel"
-        )
+        raise not_separable
     classes = 0 if settings.is_regression else len(estimator.classes_)
     duals = as_dense(estimator.dual_coef_)
     weights = _pairwise_duals(duals, estimator.n_support_) if classes > 2 else duals.T
@@ -168,6 +169,21 @@ def _libsvm(blank: Machine, rows: Matrix, targets: Array, settings: Settings, st
     else:
         machine = dataclasses.replace(machine, weights=weights, kernel=kernel, points=support)
     return Fit(machine, {"solver": "dual", "support_vectors": len(estimator.support_)})
+
+
+def _is_separable(rows: Matrix, targets: Array) -> bool:
+    """A linear program answers at once, where LIBSVM would run to its limit of steps."""
+    from scipy.optimize import linprog
+
+    with_bias = scipy.sparse.hstack(
+        [scipy.sparse.csr_matrix(rows), np.ones((len(targets), 1))], "csr"
+    )
+    for first, second in itertools.combinations(np.unique(targets), 2):
+        signed = scipy.sparse.vstack([with_bias[targets == first], -with_bias[targets == second]])
+        free = np.zeros(signed.shape[1])
+        if linprog(free, signed, -np.ones(signed.shape[0]), bounds=(None, None)).status == 2:
+            return False
+    return True
 
 
 def _pairwise_duals(duals: Array, per_class: Array) -> Array:

@@ -8,15 +8,8 @@ from spamsvm.rows import Array
 
 DEFAULT_FP_RATE = 0.001
 FOLDS = 3
-
-
-def contiguous_folds(is_spam: Array) -> Array:
-    """Each row's fold. Neighbours stay together: mail comes in threads and campaigns, and a
-    shuffle would score each message with its twins in the training set."""
-    folds = np.zeros(len(is_spam), int)
-    for rows in (np.flatnonzero(is_spam), np.flatnonzero(~is_spam)):
-        folds[rows] = np.arange(len(rows)) * FOLDS // len(rows)
-    return folds
+_FLOOR = 0.4
+_OVERSHOOT = 0.15  # how far the fitted tail may reach past the highest score seen
 
 
 def centring_shift(ham_scores: Array, spam_scores: Array) -> float:
@@ -27,6 +20,16 @@ def centring_shift(ham_scores: Array, spam_scores: Array) -> float:
     ham, spam = float(np.median(ham_scores)), float(np.median(spam_scores))
     low, high = sorted((ham + (spam - ham) / 3, spam - (spam - ham) / 3))
     return min(max(0.0, low), high)
+
+
+def looks_misfiled(ham_scores: Array, spam_scores: Array) -> Array:
+    """Which ham scores like typical spam, under the full features.
+
+    Real mailboxes hold some spam that was never moved, and a threshold above that would catch
+    nothing. On training folds 1 ham in 8,000 reached 0.7. More than a tenth is overlap, not filing.
+    """
+    misfiled = ham_scores > max(0.7, np.quantile(spam_scores, 0.1))
+    return np.asarray(misfiled & (misfiled.mean() <= 0.1))
 
 
 def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
@@ -43,7 +46,7 @@ def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
     else:
         spread = 0.8 * (ranked[:tail] - ranked[tail]).mean()
         estimate = ranked[tail] + spread * math.log(tail / count / fp_rate)
-        estimate = min(estimate, max(ranked[0], 0) + 0.2)
+        estimate = min(estimate, max(ranked[0], 0) + _OVERSHOOT)
         if fp_rate * count >= 1:
             estimate = max(estimate, ranked[int(fp_rate * count)] + 1e-6)
     return max(float(estimate), threshold_floor(count, fp_rate))
@@ -51,5 +54,5 @@ def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
 
 def threshold_floor(ham_count: int, fp_rate: float) -> float:
     """A handful of ham says little about the rest: with 10, only near copies of spam are spam."""
-    at_default_rate = 0.3 + min((10 / ham_count) ** 2, 1.0)
+    at_default_rate = _FLOOR + min((10 / ham_count) ** 2, 1.0)
     return at_default_rate * math.log(fp_rate) / math.log(DEFAULT_FP_RATE)

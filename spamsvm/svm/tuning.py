@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import sklearn.svm  # noqa: F401 (once here, rather than in each forked worker)
 
 from spamsvm.errors import SpamsvmError
 from spamsvm.rows import Array, Matrix
 from spamsvm.svm import solvers
+from spamsvm.svm.folds import shuffled_folds
 from spamsvm.svm.machine import class_indices
 from spamsvm.svm.settings import Settings
 from spamsvm.workers import map_on_cores
@@ -26,16 +28,6 @@ class Split(NamedTuple):
     targets: Array
     held_rows: Matrix
     held_targets: Array
-
-
-def shuffled_folds(targets: Array, count: int, stratify: bool) -> Array:
-    """Each row's fold, seeded, and with the classes spread evenly."""
-    order = np.random.RandomState(0).permutation(len(targets))
-    if stratify:
-        order = order[np.argsort(targets[order], kind="stable")]
-    folds = np.empty(len(targets), int)
-    folds[order] = np.arange(len(targets)) % count
-    return folds
 
 
 def tune(

@@ -13,7 +13,7 @@ _LONGEST_WORD = 100  # longer runs of letters are encoded data, not words
 
 
 class Recipe(NamedTuple):
-    """How text becomes features. Without a vocabulary, that means the full features."""
+    """How text becomes features: by a vocabulary, or as `FULL_FEATURES`."""
 
     stemmer: str = stemmers.DEFAULT
     stop_words: tuple[str, ...] = ()
@@ -24,6 +24,9 @@ class Recipe(NamedTuple):
         """The reverse of `_asdict` after a trip through JSON."""
         vocabulary = fields["vocabulary"] and tuple(fields["vocabulary"])
         return Recipe(fields["stemmer"], tuple(fields["stop_words"]), vocabulary)
+
+
+FULL_FEATURES = Recipe("prefix")
 
 
 class Tokenizer(dict[bytes, list[str]]):

@@ -8,7 +8,7 @@ from spamsvm.charsets import decode_text
 from spamsvm.errors import SpamsvmError
 from spamsvm.files import BUNDLED, StrPath, check_format, read_bytes, write_atomically
 from spamsvm.text import stemmers
-from spamsvm.text.tokens import Recipe, bundled_stop_words
+from spamsvm.text.tokens import FULL_FEATURES, Recipe, bundled_stop_words
 
 BUNDLED_VOCABULARY = BUNDLED / "vocab.txt"
 FORMAT = 1
@@ -34,10 +34,12 @@ def choose_recipe(features: str | None, vocab: str | None, default: str = "vocab
         raise SpamsvmError("--features is vocab or full, and only vocab takes --vocab")
     if vocab or (features or default) == "vocab":
         return load_vocabulary(vocab or BUNDLED_VOCABULARY)
-    return Recipe()  # with the stop words, which measured better
+    return FULL_FEATURES
 
 
 def overridden(recipe: Recipe, stemmer: str | None, drop_stop_words: bool | None) -> Recipe:
+    if recipe == FULL_FEATURES and (stemmer or drop_stop_words is not None):
+        raise SpamsvmError("the full features have no stemmer or stop list; add --features vocab")
     if stemmer:
         stemmers.load_stemmer(stemmer.lower())
         recipe = recipe._replace(stemmer=stemmer.lower())

@@ -1,0 +1,173 @@
+"""A Maildir and a real Dovecot behind one face, as the user of `sort` would handle them."""
+
+import contextlib
+import getpass
+import grp
+import os
+import shutil
+import ssl
+import subprocess
+import tempfile
+from pathlib import Path
+
+from imapclient import IMAPClient
+
+from tests import mailgen
+from tests.support import free_port, is_listening, missing, program, wait_until
+
+PASSWORD = "s3cret-pässword"
+CONFIG = """
+base_dir = {root}/run
+state_dir = {root}/state
+log_path = {root}/log
+protocols = imap
+listen = 127.0.0.1
+ssl_cert = <{root}/cert.pem
+ssl_key = <{root}/key.pem
+auth_mechanisms = plain login xoauth2
+auth_failure_delay = 0
+mail_location = maildir:{root}/mail/%u
+mail_fsync = never
+first_valid_uid = 1
+default_login_user = {login_user}
+default_internal_user = {user}
+default_internal_group = {group}
+passdb {{
+  driver = static
+  args = password={password}
+}}
+userdb {{
+  driver = static
+  args = uid={user} gid={group} home={root}/mail/%u
+}}
+namespace inbox {{
+  inbox = yes
+  mailbox Müll {{
+    special_use = \\Junk
+  }}
+}}
+service anvil {{
+  chroot =
+  unix_listener anvil-auth-penalty {{
+    mode = 0
+  }}
+}}
+service imap-login {{
+  chroot =
+  inet_listener imap {{
+    port = {plain_port}
+  }}
+  inet_listener imaps {{
+    port = {port}
+  }}
+}}
+{extra}
+"""
+
+
+class MaildirStore:
+    junk = "Junk"
+    flags = ()
+
+    def __init__(self, root):
+        self.name = mailgen.write_maildir(root)
+
+    def path(self, folder):
+        return self.name / ("" if folder == "INBOX" else f".{folder}")
+
+    def add(self, folder, messages, seen=True):
+        prefix = os.urandom(4).hex()
+        mailgen.write_maildir(self.path(folder), messages, "S" if seen else None, prefix)
+
+    def files(self, folder):
+        return [path for state in ("cur", "new") for path in (self.path(folder) / state).iterdir()]
+
+    def contents(self, folder):
+        """Each message with what must survive a move."""
+        files = self.files(folder)
+        return sorted((f.read_bytes(), f.parent.name, f.name, f.stat().st_mtime_ns) for f in files)
+
+    def move(self, message, folder, target):
+        (file,) = (file for file in self.files(folder) if file.read_bytes() == message)
+        file.rename(self.path(target) / file.parent.name / file.name)
+
+
+class ImapStore:
+    junk = "Müll"
+
+    def __init__(self, root, port, plain_port):
+        self.root, self.port, self.plain_port = root, port, plain_port
+        self.name = f"imaps://me@localhost:{port}"
+        self.flags = ("--ca-file", root / "cert.pem", "--password-command", f"echo {PASSWORD}")
+
+    def client(self):
+        context = ssl.create_default_context(cafile=self.root / "cert.pem")
+        client = IMAPClient("localhost", self.port, ssl_context=context)
+        client.plain_login("me", PASSWORD)
+        return client
+
+    def add(self, folder, messages, seen=True):
+        with self.client() as client:
+            if not client.folder_exists(folder):
+                client.create_folder(folder)
+            flags = [r"\Seen"] if seen else [r"\Flagged"]
+            if messages:
+                client.multiappend(folder, [{"msg": m, "flags": flags} for m in messages])
+
+    def _fetch(self, client, folder):
+        client.select_folder(folder)
+        return client.fetch(client.search("ALL"), ["BODY.PEEK[]", "FLAGS", "INTERNALDATE"])
+
+    def contents(self, folder):
+        with self.client() as client:
+            found = self._fetch(client, folder).values()
+        return sorted(
+            (
+                m[b"BODY[]"].replace(b"\r\n", b"\n"),
+                sorted(set(m[b"FLAGS"]) - {rb"\Recent"}),
+                m[b"INTERNALDATE"],
+            )
+            for m in found
+        )
+
+    def move(self, message, folder, target):
+        with self.client() as client:
+            found = self._fetch(client, folder).items()
+            uids = [uid for uid, m in found if m[b"BODY[]"].replace(b"\r\n", b"\n") == message]
+            client.copy(uids, target)
+            client.delete_messages(uids)
+            client.uid_expunge(uids)
+
+    def log(self):
+        return (self.root / "log").read_text()
+
+
+@contextlib.contextmanager
+def dovecot(extra=""):
+    version = subprocess.run([program("dovecot"), "--version"], capture_output=True).stdout
+    if not version.startswith(b"2.3"):
+        missing("Dovecot 2.3, whose configuration these tests write")
+    is_root = os.geteuid() == 0
+    user = "dovecot" if is_root else getpass.getuser()
+    names = {"user": user, "login_user": "dovenull" if is_root else user}
+    names["group"] = "dovecot" if is_root else grp.getgrgid(os.getgid()).gr_name
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        root, ports = Path(folder), {"port": free_port(), "plain_port": free_port()}
+        root.chmod(0o755)
+        (root / "mail").mkdir()
+        shutil.chown(root / "mail", user)
+        certify = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+        certify += " -addext subjectAltName=DNS:localhost -keyout key.pem -out cert.pem"
+        subprocess.run(
+            [program("openssl"), *certify.split()], cwd=root, check=True, capture_output=True
+        )
+        config = CONFIG.format(root=root, password=PASSWORD, extra=extra, **names, **ports)
+        (root / "dovecot.conf").write_text(config)
+        with subprocess.Popen([program("dovecot"), "-F", "-c", root / "dovecot.conf"]) as server:
+            try:
+                wait_until(lambda: is_listening(ports["port"]))
+                store = ImapStore(root, **ports)
+                store.pid = server.pid
+                yield store
+            finally:
+                server.terminate()

@@ -1,0 +1,76 @@
+"""Accuracy on public mail. The benchmarks give the figures; these bounds catch a regression."""
+
+import pytest
+
+import spamsvm
+from tests.support import SAMPLES, SHARED, in_arrival_order, records, run
+
+BOGOFILTER_RANKING_ERROR = {"spamassassin": 0.058, "trec07": 0.0041, "enron1": 0.61, "enron2": 0.92}
+
+
+def labelled(folder):
+    return {"ham": folder / "ham", "spam": folder / "spam"}
+
+
+@pytest.mark.parametrize("name", BOGOFILTER_RANKING_ERROR)
+def test_half_of_bogofilters_ranking_error_and_a_verdict_for_all(name, corpora):
+    model = spamsvm.train(**labelled(corpora / name / "train"))
+    report = spamsvm.evaluate(**labelled(corpora / name / "test"), model=model)
+    assert 100 * (1 - report["auc"]) <= BOGOFILTER_RANKING_ERROR[name] / 2
+    count = len(list((corpora / name).rglob("*.eml")))
+    assert len(list(spamsvm.classify(corpora / name, model))) == count
+
+
+@pytest.mark.parametrize(("ham", "spam"), [(10, 10), (10, 1000), (30, 1000), (1000, 10)])
+def test_small_and_lopsided_training_sets_are_safe(ham, spam, corpora):
+    files = {k: sorted(v.iterdir()) for k, v in labelled(corpora / "spamassassin/train").items()}
+    model = spamsvm.train(ham=files["ham"][:ham], spam=files["spam"][:spam])
+    report = spamsvm.evaluate(ham=files["ham"][1000:], model=model)
+    assert report["confusion"]["ham"]["spam"] <= 0.005 * report["n"]
+
+
+def test_sms(corpora, tmp_path):
+    lines = (SHARED / "corpora/sms.tsv").read_bytes().splitlines(keepends=True)
+    (tmp_path / "train.tsv").write_bytes(b"".join(lines[:4000]))
+    (tmp_path / "test.tsv").write_bytes(b"".join(lines[4000:]))
+    run("train", "train.tsv")
+    assert records("evaluate", "test.tsv")[0]["accuracy"] >= 0.99
+    assert len(records("classify", SHARED / "corpora/sms.tsv")) == 5574
+
+
+@pytest.mark.parametrize("suffix", ["mat", "npz"])
+def test_the_textbook_pipeline(suffix, corpora):
+    run("vocab", corpora / "spamassassin/train", "--size", 2000, "-o", "words.txt")
+    for part in ("train", "test"):
+        folder = corpora / "spamassassin" / part
+        flags = ("--ham", folder / "ham", "--spam", folder / "spam", "--vocab", "words.txt")
+        run("featurize", *flags, "-o", f"{part}.{suffix}")
+    run("train", f"train.{suffix}")
+    assert records("evaluate", f"test.{suffix}")[0]["accuracy"] >= 0.975
+
+
+def test_the_course_vocabulary_is_reachable(corpora, ex6):
+    done = run(
+        "preprocess", "--indices", "--vocab", ex6 / "vocab.txt", corpora / "spamassassin/train"
+    )
+    assert len(set(done.out.split())) >= 1850
+
+
+def test_the_starter_is_cautious_but_useful(corpora):
+    assert next(spamsvm.classify(SAMPLES / "email.txt")).verdict == "spam"
+    for name in ("enron1", "enron2", "trec07"):
+        report = spamsvm.evaluate(**labelled(corpora / name / "test"))
+        assert report["confusion"]["ham"]["spam"] <= 0.005 * sum(
+            report["confusion"]["ham"].values()
+        )
+    assert report["recall"] >= 0.2
+
+
+def test_lessons_from_nothing_rank_as_well_as_training(corpora):
+    mail = in_arrival_order(corpora / "trec07/train")[:2000]
+    by_label = {name: [data for label, data in mail if label == name] for name in ("ham", "spam")}
+    for label, messages in by_label.items():
+        spamsvm.learn(label, messages)
+    test = labelled(corpora / "trec07/test")
+    taught, trained = (spamsvm.evaluate(**test, model=m) for m in (None, spamsvm.train(**by_label)))
+    assert 1 - taught["auc"] <= 1.5 * (1 - trained["auc"])
