@@ -51,18 +51,43 @@ def test_mail_case(case):
 @pytest.mark.parametrize(
     ("data", "expected"),
     [
-        (typed("text/plain", b"b25lIHR3\nbyB0aHJlZQ\n\n-- \nlist footer", "base64"), "one two three -- list footer"),
+        (
+            typed("text/plain", b"b25lIHR3\nbyB0aHJlZQ\n\n-- \nlist footer", "base64"),
+            "one two three -- list footer",
+        ),
         (typed("text/plain", b"b25lIA==\ndHdv\n", "BASE64 "), "one two"),
         (typed("text/plain", b"b25lIHR3b3Q\n", "base64"), "one twot"),
         (typed("text/plain", b"lan= \ntern caf\xe9", "quoted-printable"), "lantern café"),
-        (multipart(b"--b\nContent-Transfer-Encoding: quoted-printable\n\ncaf\xe9=\ns\n--b--"), "cafés"),
+        (
+            multipart(b"--b\nContent-Transfer-Encoding: quoted-printable\n\ncaf\xe9=\ns\n--b--"),
+            "cafés",
+        ),
         (multipart(b"--b\nContent-Transfer-Encoding: base64\n\nb25lIHR3bw\n--b--"), "one two"),
         (multipart(b"--b\nno blank line\n--b--"), "no blank line"),
         (multipart(b"--other\nContent-Type: text/html\n\n<p>found</p>\n--other--"), "found"),
         (multipart(b"no boundary at all"), "no boundary at all"),
-        (multipart(b"--b\nContent-Type: multipart/related; boundary=b1\n\n--b1\n\none\n--b1--\n--b\n\ntwo\n--b--"), "one two"),
-        (multipart(b"--b\n\nnote\n--b\nContent-Disposition: attachment; filename=a.txt\n\nsecret\n--b--"), "note"),
-        (multipart(b"--b\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n" + base64.encodebytes(b"Subject: inner\nTo: c@example.org\n\nwords") + b"--b--"), "inner words"),
+        (
+            multipart(
+                b"--b\nContent-Type: multipart/related; boundary=b1\n\n"
+                b"--b1\n\none\n--b1--\n--b\n\ntwo\n--b--"
+            ),
+            "one two",
+        ),
+        (
+            multipart(
+                b"--b\n\nnote\n--b\nContent-Disposition: attachment; filename=a.txt\n\n"
+                b"secret\n--b--"
+            ),
+            "note",
+        ),
+        (
+            multipart(
+                b"--b\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+                + base64.encodebytes(b"Subject: inner\nTo: c@example.org\n\nwords")
+                + b"--b--"
+            ),
+            "inner words",
+        ),
         (typed("text/plain; charset=utf-8", "café".encode("cp1252")), "café"),
         (typed("text/plain; charset=iso-8859-1", "café".encode()), "café"),
         (typed("text/plain; charset=x-unknown", b"plain"), "plain"),
@@ -70,12 +95,34 @@ def test_mail_case(case):
         (typed("text/plain; charset=koi8-r", "привет".encode("koi8-r")), "привет"),
         (typed("text/plain; charset=gb2312", "镕基".encode("gbk")), "镕基"),
         (typed("text/plain; charset=iso-2022-jp", "会議".encode("iso2022_jp")), "会議"),
-        (typed("text/plain; charset=utf-16", base64.encodebytes("héllo".encode("utf-16")), "base64"), "héllo"),
+        (
+            typed(
+                "text/plain; charset=utf-16", base64.encodebytes("héllo".encode("utf-16")), "base64"
+            ),
+            "héllo",
+        ),
         (typed("text/html", '<meta charset="koi8-r">привет'.encode("koi8-r")), "привет"),
-        (typed("text/html charset=utf-8", b"<table><td>a</td><TD>b<br>c</TD></table><li>d&nbsp;&eacute;"), "a b c d é"),
-        (typed("text/html", b"<p>vi<span style='DISPLAY: none'>xx</span>agra<div hidden>pad</div>"), "viagra"),
-        (typed("text/html", b"<div style='font-size:0'><p style='font-size:14px'>shown</div>"), "shown"),
-        (typed("text/html", b"a <i style='font-size:0px'>pad</i><i style='opacity:0.5'>b</i>"), "a b"),
+        (
+            typed(
+                "text/html charset=utf-8",
+                b"<table><td>a</td><TD>b<br>c</TD></table><li>d&nbsp;&eacute;",
+            ),
+            "a b c d é",
+        ),
+        (
+            typed(
+                "text/html", b"<p>vi<span style='DISPLAY: none'>xx</span>agra<div hidden>pad</div>"
+            ),
+            "viagra",
+        ),
+        (
+            typed("text/html", b"<div style='font-size:0'><p style='font-size:14px'>shown</div>"),
+            "shown",
+        ),
+        (
+            typed("text/html", b"a <i style='font-size:0px'>pad</i><i style='opacity:0.5'>b</i>"),
+            "a b",
+        ),
         (b"Subject: one\ntwo: three\nfour", "one two: three four"),
         (b"X-Spam-Flag: YES\nSubject: one\ntwo", "one two"),
         (b"Date: Sunday\nPlace: harbor\n\ncome", "Place: harbor come"),

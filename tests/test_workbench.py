@@ -36,7 +36,10 @@ def test_a_reloaded_model_gives_scikit_learns_values(name, kernel, is_sparse):
         model = reloaded("d.mat", kernel=kernel, task="regression")
         expected = SVR(kernel=kernel).fit(rows, labels).predict(rows)
     else:
-        model, reference = reloaded("d.mat", kernel=kernel), SVC(kernel=kernel, break_ties=True).fit(rows, labels)
+        model, reference = (
+            reloaded("d.mat", kernel=kernel),
+            SVC(kernel=kernel, break_ties=True).fit(rows, labels),
+        )
         expected = reference.decision_function(rows)
         assert (model.predict(rows) == reference.predict(rows)).all()
     assert model.decision_function(rows) == pytest.approx(expected, abs=1e-6)

@@ -7,7 +7,8 @@ from spamsvm.cli.job import Job
 from spamsvm.cli.labelled import dataset_from, material_from, recipe_from, say_folders
 from spamsvm.cli.printing import counted, say
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.matrices import is_matrix_file, save_matrix
+from spamsvm.features.matrices import save_matrix
+from spamsvm.mail.kinds import is_matrix_file
 from spamsvm.model.material import featurize_inputs
 
 

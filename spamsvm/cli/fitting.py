@@ -31,7 +31,9 @@ fp_rate = click.option(
     metavar="RATE",
     help="Share of ham that may be called spam.  [default: 0.001]",
 )
-threshold = click.option("--threshold", type=float, metavar="SCORE", help="Set the spam threshold yourself.")
+threshold = click.option(
+    "--threshold", type=float, metavar="SCORE", help="Set the spam threshold yourself."
+)
 workbench = group(
     click.option(
         "--kernel", type=click.Choice([*settings.KERNELS, "auto"]), help="[default: linear]"

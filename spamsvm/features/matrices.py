@@ -16,13 +16,8 @@ from spamsvm.text.tokens import Recipe
 from spamsvm.text.vocabulary import load_vocabulary
 
 FORMAT = 1
-SUFFIXES = (".mat", ".npz", ".svm", ".libsvm", ".svmlight")
 
 _USUAL_NAMES = ("", "train", "test", "val")
-
-
-def is_matrix_file(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
 
 
 def save_matrix(path: str, dataset: Dataset) -> None:
@@ -45,7 +40,7 @@ def load_matrix(path: str, x_name: str | None = None, y_name: str | None = None)
     variables = formats.read_variables(path)
     x_name, y_name = _choose_names(path, variables, x_name, y_name)
     rows, labels = _checked(path, variables, x_name, y_name)
-    dataset = Dataset(path, rows, labels, is_padded=not path.lower().endswith(SUFFIXES[:2]))
+    dataset = Dataset(path, rows, labels, is_padded=not path.lower().endswith((".mat", ".npz")))
     if x_name != "Xval" and {"Xval", "yval"} <= set(variables):
         held_rows, held_labels = _checked(path, variables, "Xval", "yval")
         if held_rows.shape[1] != rows.shape[1] or held_labels is None:

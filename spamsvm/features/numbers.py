@@ -1,6 +1,7 @@
 """A table of numbers as a `Dataset`."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from spamsvm.features.dataset import Dataset
 from spamsvm.mail.tables import NUMBER, Table, label_of
 from spamsvm.rows import Array
 
+_LABEL_NAMES = ("label", "class", "target")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _GROUPED_BY_DOTS = re.compile(r"[-+]?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 
@@ -29,13 +31,15 @@ def is_numeric(table: Table) -> bool:
 
 
 def numbers_of(table: Table, label_column: str | None, width: int | None = None) -> Dataset:
-    """The label is the last column, unless the table is exactly `width` wide and so has none."""
+    """The label is the column so named, or else the last unless the table is just `width` wide."""
     start = _first_data_row(table)
     header, rows = table.rows[start - 1] if start else [], table.rows[start:]
     used = sorted({at for row in rows for at, cell in enumerate(row) if cell.strip()})
     if used[:1] == [0] and len(header) > 1 and not header[0].strip():
         used = used[1:]  # pandas and R write their row numbers under an empty name
     label_at = used[-1] if used and len(used) != width else None
+    names = [name.strip().lower() for name in header]
+    label_at = next((at for at, name in enumerate(names) if name in _LABEL_NAMES), label_at)
     if label_column:
         label_at = table.column(header, label_column, "--label-column")
     if not set(used) - {label_at}:
@@ -85,7 +89,7 @@ def _parse(table: Table, cells: list[str], lines: list[int]) -> Array:
 
 def _with_decimal_points(table: Table, cells: list[str], lines: list[int]) -> list[str]:
     """A column's commas are decimal if any one of them cannot be grouping thousands."""
-    cells = [cell.replace("\u2212", "-") for cell in cells]
+    cells = [normalize("NFKC", cell).replace("\u2212", "-") for cell in cells]
     with_comma = [cell for cell in cells if "," in cell]
     if not all(map(_GROUPED.fullmatch, with_comma)):
         plain = [c.replace(".", "") if _GROUPED_BY_DOTS.fullmatch(c) else c for c in cells]

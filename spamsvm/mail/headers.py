@@ -44,6 +44,8 @@ def split_headers(data: bytes) -> tuple[bytes, bytes]:
 
 def unfold(block: bytes) -> bytes:
     """One field a line, with a line end before each, as `raw_fields` expects."""
+    if b" \n" in block:
+        block = b"\n".join(line.rstrip(b" ") for line in block.split(b"\n"))
     return b"\n" + block.replace(b"\n\t", b" ").replace(b"\n ", b" ")
 
 

@@ -1,4 +1,7 @@
-"""The one reader: any INPUT to a stream of raw messages."""
+"""The one reader: any INPUT to a stream of raw messages.
+
+Each kind of store is imported when it is met, since imports are most of one message's cost.
+"""
 
 import dataclasses
 import functools
@@ -15,13 +18,9 @@ from spamsvm.errors import NotMailError, SpamsvmError, file_error
 from spamsvm.files import StrPath
 from spamsvm.mail import limits
 from spamsvm.mail.account import Login, is_imap, parse_address
-from spamsvm.mail.folders import find_folder
-from spamsvm.mail.kinds import foreign_kind, unwrap_emlx
-from spamsvm.mail.maildir import is_maildir, list_maildir, read_maildir
+from spamsvm.mail.kinds import TABLE_SUFFIXES, foreign_kind, looks_like_table, unwrap_emlx
 from spamsvm.mail.mbox import is_bookkeeping, is_mbox, split_mbox
 from spamsvm.mail.message import RawMessage
-from spamsvm.mail.tables import read_table
-from spamsvm.mail.texts import TABLE_SUFFIXES, looks_like_table, texts_of
 
 # None is a pause: the producer has nothing more for now, so what it gave should be answered.
 Input = StrPath | bytes | RawMessage | None
@@ -88,6 +87,9 @@ class Reader:
         elif is_mbox(start):
             yield from self._mbox(name, chunks, always_numbered=plain_name.endswith("mbox"))
         elif plain_name.endswith(TABLE_SUFFIXES) or self.text_column or looks_like_table(start):
+            from spamsvm.mail.tables import read_table
+            from spamsvm.mail.texts import texts_of
+
             table = read_table(name, _join(chunks, limits.TABLE_BYTES))
             yield from texts_of(table, self.text_column, self.label_column, labelled=False)
         else:
@@ -113,6 +115,8 @@ class Reader:
                 yield RawMessage(f"{name}#{number}" if is_numbered else name, data)
 
     def _folder(self, path: str, visited: set[str]) -> Iterator[RawMessage]:
+        from spamsvm.mail.maildir import is_maildir, list_maildir, read_maildir
+
         real_path = os.path.realpath(path or "/")
         if real_path in visited:
             return
@@ -143,6 +147,7 @@ class Reader:
                 self.on_error(error)
 
     def _imap_folder(self, url: str) -> Iterator[RawMessage]:
+        from spamsvm.mail.folders import find_folder
         from spamsvm.mail.imap import connect
 
         address = parse_address(url)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from typing import NamedTuple
+from unicodedata import normalize
 
 from spamsvm.charsets import decode_text
 from spamsvm.errors import NotMailError, SpamsvmError
@@ -42,7 +43,7 @@ class Table(NamedTuple):
 
 
 def label_of(cell: str) -> int | None:
-    return LABELS.get(cell.strip().lower()) if len(cell) < 30 else None
+    return LABELS.get(normalize("NFKC", cell).strip(" \t.'").lower()) if len(cell) < 30 else None
 
 
 def read_table(name: str, data: bytes) -> Table:
@@ -87,7 +88,7 @@ def _split(name: str, text: str, delimiter: str, quoting: int, strict: bool = Fa
     for row in reader:
         while row and not row[-1].strip():
             row.pop()
-        if row:
+        if row and not (len(row) == 1 and row[0].startswith("```")):  # pasted from Markdown
             table.rows.append(row)
             table.lines.append(reader.line_num)
     return table

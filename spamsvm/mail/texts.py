@@ -1,29 +1,15 @@
 """Which columns of a table hold the text and the label."""
 
-import re
 from collections.abc import Iterator
 
-from spamsvm.charsets import decode_text
 from spamsvm.errors import NotMailError, SpamsvmError
 from spamsvm.mail.message import RawMessage
 from spamsvm.mail.tables import NUMBER, Table, label_of
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
-
 _TEXT_NAMES = ("text", "message", "body", "sms", "content", "email", "mail", "msg", "v2")
 _LABEL_NAMES = ("label", "class", "category", "spam", "is_spam", "target", "type", "v1")
 _INVERTED_NAMES = ("ham", "is_ham", "not_spam", "legit", "is_legit")
-_LABELLED_LINE = re.compile(r'^"?(?:sp|h)am"?[\t,;]|[\t,;]"?(?:sp|h)am"?\s*$', re.I)
 _TOP = 10  # titles and the header are looked for this far down
-
-
-def looks_like_table(start: bytes) -> bool:
-    """For a pipe or a file with another name: nearly every line starts or ends with a label."""
-    if not re.search(rb"(?i)a\0?m\0?[\t,;\"\r\n]", start[:1024]):
-        return False
-    lines = [line for line in decode_text(start[:4096]).splitlines() if line.strip()][:20]
-    labelled = sum(_LABELLED_LINE.search(line) is not None for line in lines)
-    return labelled >= max(2, len(lines) - 2)
 
 
 def has_labels(table: Table) -> bool:

@@ -12,8 +12,8 @@ from spamsvm.errors import SpamsvmError
 from spamsvm.features.dataset import Dataset
 from spamsvm.mail.message import Message, RawMessage
 from spamsvm.model.material import Material
+from spamsvm.model.matrix_scoring import score_rows
 from spamsvm.model.model import Model
-from spamsvm.model.scoring import score_rows
 from spamsvm.model.training import class_numbers, train
 from spamsvm.rows import Array
 from spamsvm.svm import metrics

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from spamsvm.batch.runner import Runner
 from spamsvm.errors import NotMailError, SpamsvmError
 from spamsvm.features.dataset import Dataset, featurize
-from spamsvm.features.matrices import is_matrix_file, load_matrix, with_vocabulary
+from spamsvm.features.matrices import load_matrix, with_vocabulary
 from spamsvm.features.numbers import is_numeric, numbers_of
 from spamsvm.mail.account import is_imap, parse_address
 from spamsvm.mail.filing import read_filed
 from spamsvm.mail.folders import Folder
-from spamsvm.mail.kinds import foreign_kind
+from spamsvm.mail.kinds import TABLE_SUFFIXES, foreign_kind, is_matrix_file
 from spamsvm.mail.mbox import is_mbox
 from spamsvm.mail.message import HAM, SPAM, RawMessage
 from spamsvm.mail.sources import Input, Reader, whole_table
 from spamsvm.mail.tables import Table, read_table
-from spamsvm.mail.texts import TABLE_SUFFIXES, has_labels, texts_of
+from spamsvm.mail.texts import has_labels, texts_of
 from spamsvm.text.tokens import Recipe
 
 

@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 from spamsvm.batch.runner import Runner
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.dataset import Dataset
-from spamsvm.features.matrices import is_matrix_file, load_matrix, widened, with_vocabulary
+from spamsvm.mail.kinds import is_matrix_file
 from spamsvm.mail.message import Message
 from spamsvm.mail.sources import Input
 from spamsvm.model.model import Model
-from spamsvm.rows import Array
-from spamsvm.text.vocabulary import BUNDLED_VOCABULARY, load_vocabulary
 
 
 class Result(NamedTuple):
@@ -55,7 +52,7 @@ def classify(
         if is_rows:
             for name in map(str, items):
                 try:
-                    yield _row_results(_read_rows(name, model, runner, x_name), model)
+                    yield _row_results(name, model, runner, x_name)
                 except SpamsvmError as error:
                     runner.reader.on_error(error)
             continue
@@ -66,45 +63,10 @@ def classify(
             ]
 
 
-def score_rows(dataset: Dataset, model: Model) -> Array:
-    """Refuses rows whose columns mean something other than the model's do."""
-    try:
-        scores = model.decision_function(widened(dataset, model.width))
-    except SpamsvmError as error:
-        raise SpamsvmError(f"{dataset.name}: {error}") from None
-    if model.recipe and model.recipe.vocabulary:
-        ours = model.recipe.vocabulary
-        if dataset.recipe and dataset.recipe.vocabulary != ours:
-            raise SpamsvmError(
-                f"{dataset.name}: it was made with another vocabulary than the model; "
-                "featurize the mail again with the model's"
-            )
-        if not dataset.recipe and ours == load_vocabulary(BUNDLED_VOCABULARY).vocabulary:
-            raise SpamsvmError(
-                f"{dataset.name}: its vocabulary is unknown, and the model uses spamsvm's own; "
-                "put its vocab.txt beside it, or train on data of its kind"
-            )
-    if dataset.identities is not None and len(model.lesson_identities):
-        return model.obey_lessons(scores, dataset.identities.tolist())
-    return scores
+def _row_results(name: str, model: Model, runner: Runner, x_name: str | None) -> list[Result]:
+    from spamsvm.model.matrix_scoring import read_rows, score_rows
 
-
-def _read_rows(name: str, model: Model, runner: Runner, x_name: str | None) -> Dataset:
-    if is_matrix_file(name):
-        return with_vocabulary(load_matrix(name, x_name), None)
-    from spamsvm.features.numbers import is_numeric, numbers_of
-    from spamsvm.model.material import open_table
-
-    is_mail = os.path.isdir(name) or name.lower().endswith((".eml", ".emlx", "mbox"))
-    if is_mail or not is_numeric(table := open_table(name)):
-        raise SpamsvmError(
-            f"{name}: the model was trained on numbers and cannot read mail; "
-            "give it a matrix, or train it again with --vocab"
-        )
-    return numbers_of(table, runner.reader.label_column, model.width)
-
-
-def _row_results(dataset: Dataset, model: Model) -> list[Result]:
+    dataset = read_rows(name, model, runner, x_name)
     scores = score_rows(dataset, model)
     best = scores.max(axis=1) if scores.ndim == 2 else scores
     rows = enumerate(zip(model.verdicts(scores), best.tolist(), strict=True))

@@ -35,7 +35,9 @@ def train(dataset: Dataset, settings: Settings, jobs: int | None = None) -> Mode
     is_full = dataset.recipe is not None and dataset.recipe.vocabulary is None
     is_three_way = is_full or dataset.is_mail or bool(settings.fp_rate or settings.threshold)
     if dataset.recipe is None and is_three_way:
-        raise SpamsvmError(f"{dataset.name}: a threshold needs mail; drop the flag, or give --vocab")
+        raise SpamsvmError(
+            f"{dataset.name}: a threshold needs mail; drop the flag, or give --vocab"
+        )
     if not is_full and len(distinct) < len(dataset):
         dataset, distinct = dataset.select(distinct), np.arange(len(distinct))
     classes, targets = _targets(dataset, distinct, settings)

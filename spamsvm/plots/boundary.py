@@ -8,8 +8,8 @@ import numpy as np
 
 from spamsvm.errors import SpamsvmError
 from spamsvm.features.dataset import Dataset
+from spamsvm.model.matrix_scoring import score_rows
 from spamsvm.model.model import Model
-from spamsvm.model.scoring import score_rows
 from spamsvm.model.training import class_numbers
 from spamsvm.plots.canvas import COLOURS, MARKERS, new_figure, save_figure
 from spamsvm.rows import Array, as_dense

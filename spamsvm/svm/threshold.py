@@ -36,7 +36,7 @@ def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
     """The lowest score that about `fp_rate` of new ham will reach.
 
     Few people have the thousands of messages that a 0.1% quantile needs, so an exponential tail
-    is fitted to the highest scores. The constants were chosen on training folds of 20 to 4,000.
+    is fitted to the highest scores. The constants were chosen on training folds of 60 to 2,700.
     """
     ranked = np.sort(ham_scores)[::-1]
     count = len(ranked)
@@ -44,7 +44,7 @@ def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
     if fp_rate * count >= tail:
         estimate = ranked[int(fp_rate * count)] + 1e-6
     else:
-        spread = 0.8 * (ranked[:tail] - ranked[tail]).mean()
+        spread = (ranked[:tail] - ranked[tail]).mean()
         estimate = ranked[tail] + spread * math.log(tail / count / fp_rate)
         estimate = min(estimate, max(ranked[0], 0) + _OVERSHOOT)
         if fp_rate * count >= 1:

@@ -8,6 +8,7 @@ _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 # Each pattern starts with fixed text, which the `re` module finds ten times as fast as a choice.
 _URLS = [re.compile(start + rb"[!-~]*") for start in (rb"https?://", rb"ftp://", rb"www\.(?=\w)")]
 _DOMAIN = re.compile(rb"@(?<=\w@)[\w-]+(?:\.[\w-]+)*")
@@ -16,9 +17,10 @@ _DIGITS = re.compile(r"\d+")
 _DOLLARS = re.compile(rb"\$\$*")
 _SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 _TO_CHUNKS = bytes.maketrans(_SEPARATORS + b"123456789", b" " * len(_SEPARATORS) + b"0" * 9)
-# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U000323af]+"
+# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces. Compiled on first use.
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff"
+    "\u3400-\u9fff\U00020000-\U000323af]+"
 )
 
 
@@ -36,6 +38,8 @@ _WORD_CHARACTERS = _WordCharacters()
 
 def unstyle(text: str) -> str:
     """Drop invisible characters and turn styled letters into plain ones."""
+    if "\x1b" in text:
+        text = _COLOUR_CODE.sub("", text)
     text = text.replace("\xa0", " ")  # often the only character beyond ASCII
     if text.isascii():
         return text
@@ -62,7 +66,7 @@ def words_of(chunk: bytes) -> list[str]:
     text = _DIGITS.sub("number", chunk.decode())
     if text.isascii():
         return [text]
-    return _UNSPACED.sub(_pairs, text.translate(_WORD_CHARACTERS)).split()
+    return re.sub(_UNSPACED, _pairs, text.translate(_WORD_CHARACTERS)).split()
 
 
 def _pairs(run: re.Match[str]) -> str:

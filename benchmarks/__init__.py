@@ -1,0 +1,1 @@
+"""spamsvm against its peers. docs/benchmarks.md holds the method and the figures."""
