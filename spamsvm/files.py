@@ -84,16 +84,30 @@ def keep_owner(like: Path, descriptor: int) -> None:
 @contextlib.contextmanager
 def locked(path: Path, wait: bool = True) -> Iterator[bool]:
     """Hold the lock that guards changes to `path`. Gives False if it is busy and not waited for."""
-    with contextlib.ExitStack() as stack:
+    lock = path.with_name(f".{path.name}.lock")
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file = _acquire(lock, wait)
+    except BlockingIOError:
+        yield False
+        return
+    except OSError as error:
+        raise file_error(path, error, "write") from None
+    with file:
         try:
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = path.with_name(f".{path.name}.lock")
+            yield True
+        finally:
+            lock.unlink(missing_ok=True)
+
+
+def _acquire(lock: Path, wait: bool) -> BinaryIO:
+    """A holder removes the file as it leaves, so a waiter may wake up holding a dead one."""
+    while True:
+        with contextlib.ExitStack() as stack:
             file = stack.enter_context(open(lock, "ab", opener=open_privately))
-            keep_owner(path, file.fileno())
+            keep_owner(lock.parent, file.fileno())
             fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        except BlockingIOError:
-            held = False
-        except OSError as error:
-            raise file_error(path, error, "write") from None
-        yield held
+            with contextlib.suppress(FileNotFoundError):
+                if os.path.samestat(os.fstat(file.fileno()), lock.stat()):
+                    stack.pop_all()
+                    return file

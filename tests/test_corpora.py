@@ -74,3 +74,18 @@ def test_lessons_from_nothing_rank_as_well_as_training(corpora):
     test = labelled(corpora / "trec07/test")
     taught, trained = (spamsvm.evaluate(**test, model=m) for m in (None, spamsvm.train(**by_label)))
     assert 1 - taught["auc"] <= 1.5 * (1 - trained["auc"])
+
+
+def test_teaching_only_spam_does_not_drag_good_mail_along(corpora):
+    mail = in_arrival_order(corpora / "enron2/train")
+    first, taught, rest = mail[:1000], mail[1000:2000], mail[2000:]
+
+    def split(part):
+        return {name: [data for label, data in part if label == name] for name in ("ham", "spam")}
+
+    spamsvm.save(spamsvm.train(**split(first)))
+    before = spamsvm.evaluate(**split(rest))["confusion"]
+    spamsvm.learn("spam", split(taught)["spam"])
+    after = spamsvm.evaluate(**split(rest))["confusion"]
+    assert after["spam"]["spam"] > before["spam"]["spam"]
+    assert after["ham"]["spam"] <= before["ham"]["spam"] + 2

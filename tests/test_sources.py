@@ -63,6 +63,12 @@ def test_content_length_is_believed_only_where_a_message_starts():
         assert len(list(split_mbox([first + ENVELOPE + b"Subject: b\n\nend\n"]))) == count
 
 
+def test_a_separator_without_a_date_needs_more_evidence():
+    trip = ENVELOPE + b"Subject: trip\n\nFrom London\nTo: Paris\n\n"
+    rest = b"From \nSubject: b\n\nb\n\nFrom x\nTo: a\nSubject: c\n\nc\n"
+    assert [message[-3:] for message in split_mbox([trip + rest])] == [b"is\n", b"\nb\n", b"\nc\n"]
+
+
 def test_a_gzip_bomb_is_refused_and_the_next_message_is_read(tmp_path):
     with gzip.open(tmp_path / "bomb.gz", "wb", 1) as file:
         file.write(ENVELOPE + b"Subject: big\n\n")

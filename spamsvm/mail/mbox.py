@@ -11,7 +11,10 @@ _DATED = (
     rb"From [^\n]{0,500}?(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4})"
     rb" +\d\d?:\d\d[\w :+()-]{0,40}(?: remote from \S{1,200})?\r?\n"
 )
-_ABOVE_HEADER = rb"From \S{0,500}(?: [^\n]{0,80}\d)? *\r?\n(?=(?i:%s):)" % KNOWN_NAME
+_ABOVE_HEADER = (
+    rb"From (?:(?:-|\S{0,200}@\S{1,200}|MAILER-DAEMON)?(?: [^\n]{0,80}\d)? *\r?\n(?=%(known)s)"
+    rb"|\S{1,200}(?: [^\n]{0,80}\d)? *\r?\n(?=%(known)s.{0,999}\n%(known)s))"
+) % {b"known": rb"(?i:%s):" % KNOWN_NAME}
 ENVELOPE = rb"(?:%s|%s)" % (_DATED, _ABOVE_HEADER)
 
 _ENVELOPE = re.compile(ENVELOPE)

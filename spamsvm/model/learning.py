@@ -114,7 +114,7 @@ def _with_lessons(model: Model, labels: dict[int, int], stored: LessonStore) -> 
     if corrections and isinstance(model.trained, ScaledSvm):
         rows = model.featurizer(stored.messages(corrections))
         is_spam = np.array([labels[identity] == SPAM for identity in corrections])
-        corrected = model.trained.corrected(rows, is_spam, model.taught_score)
+        corrected = model.trained.corrected(rows, is_spam, model.threshold or 0)
     return dataclasses.replace(
         model,
         corrected=corrected,

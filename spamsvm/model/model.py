@@ -65,11 +65,6 @@ class Model:
             )
         return self.recipe
 
-    @property
-    def taught_score(self) -> float:
-        """The score that a message taught as spam reaches."""
-        return max(1.0, self.threshold or 0)
-
     def decision_function(self, rows: Matrix | BinaryRows) -> Array:
         if not hasattr(rows, "tocsr") and not isinstance(rows, BinaryRows):
             rows = np.atleast_2d(np.asarray(rows))
@@ -95,10 +90,11 @@ class Model:
 
     def obey_lessons(self, scores: Array, identities: Sequence[int]) -> Array:
         """Two lessons may contradict each other, yet each message gets its taught verdict."""
+        sure = max(1.0, self.threshold or 0)
         for row, identity in enumerate(identities):
             label = self.lessons.get(identity)
             if label is not None:
-                scores[row] = max(scores[row], self.taught_score) if label else min(scores[row], -1)
+                scores[row] = max(scores[row], sure) if label else min(scores[row], -1)
         return scores
 
     def verdict(self, score: float) -> str:

@@ -18,8 +18,7 @@ def descend(
     signs: Array,
     margins: Array,
     factors: Array,
-    squared_norms: Array,
-    squared_scales: Array,
+    mobility: Array,
     weights: Array,
     c: float,
     fit_bias: bool,
@@ -28,10 +27,12 @@ def descend(
 
     A row's value in a column is that column's scale times the `factors` entry of its view.
     `weights` are held multiplied by the scales, which makes a score one look-up and one product.
+    `mobility` is then how far a step moves each: its squared scale, or less to hold it back.
     """
     ridge = 0.5 / c
     starts, columns, counts = rows.row_starts().tolist(), rows.columns, rows.counts
     sign_of, margin_of = signs.tolist(), margins.tolist()
+    squared_norms = (factors**2 * rows.sums(mobility)).sum(axis=1)
     curvature_of = (squared_norms + ridge + fit_bias).tolist()
     alphas = [0.0] * len(sign_of)
     bias = 0.0
@@ -51,7 +52,7 @@ def descend(
             violation = abs(step) * curvature_of[row]
             if violation > TOLERANCE / 4:
                 alphas[row] += step
-                factor *= squared_scales.take(where)
+                factor *= mobility.take(where)
                 factor *= step * sign_of[row]
                 current += factor
                 weights[where] = current

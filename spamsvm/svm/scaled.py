@@ -7,6 +7,7 @@ view is then brought to a fixed length, so that a long body cannot drown the hea
 import dataclasses
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,11 @@ DEFAULT_C = 3.0  # 1 and 10 measured within 2% of it on training folds
 _SMOOTHING = 0.6
 _MIN_ROWS = 2  # a column seen once is noise, and leaving it out measured better
 _CORRECTION_C = 100.0  # a correction is meant to be obeyed
+# People mostly teach missed spam, and nothing then pushes back on the features that it shares with
+# ham. So a correction stops short of the full margin, and a column moves less the more training
+# rows had it. On training folds, such lessons took lost ham from 5 to 8 this way, and else to 67.
+_CORRECTION_MARGIN = 0.8
+_HALF_MOVING_FREQUENCY = 3
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -27,6 +33,7 @@ class ScaledSvm:
     # of unknown things scores near the bias. That cut the ranking error by a quarter.
     unknown_scales: Array
     columns: Array
+    frequencies: Array  # training rows that had the column, up to 255
     scales: Array
     weights: Array  # already multiplied by the scales
     bias: float
@@ -55,20 +62,22 @@ class ScaledSvm:
         factors: Array = self.view_weights / np.sqrt(np.maximum(squared_lengths, 1))
         return factors.astype(np.float32)
 
-    def corrected(self, rows: BinaryRows, is_positive: Array, margin: float) -> "ScaledSvm":
+    def corrected(self, rows: BinaryRows, is_positive: Array, threshold: float) -> "ScaledSvm":
         """The nearest SVM that puts these rows on their side. Any column may move, the bias not."""
+        frequencies = np.zeros(self.width, np.uint8)
+        frequencies[self.columns] = self.frequencies
         weights, squares = self.table.real.copy(), self.table.imag.copy()
-        lengths = rows.sums(squares)
-        factors = self.view_factors(lengths)
+        factors = self.view_factors(rows.sums(squares))
+        mobility = squares / (1 + frequencies.astype(np.float32) / _HALF_MOVING_FREQUENCY)
         signs = np.where(is_positive, 1.0, -1.0)
+        margins = np.maximum(_CORRECTION_MARGIN, is_positive * (threshold + 0.2))
         descend(
             rows,
             np.arange(len(signs)),
             signs,
-            np.where(is_positive, margin, 1.0) - signs * self.bias,
+            margins - signs * self.bias,
             factors,
-            (factors**2 * lengths).sum(axis=1),
-            squares,
+            mobility,
             weights,
             _CORRECTION_C,
             fit_bias=False,
@@ -76,9 +85,9 @@ class ScaledSvm:
         columns = np.union1d(self.columns, np.flatnonzero(weights)).astype(np.int32)
         scales = np.repeat(self.unknown_scales, np.diff(self.edges))
         scales[self.columns] = self.scales
-        return dataclasses.replace(
-            self, columns=columns, scales=scales[columns], weights=weights[columns]
-        )
+        moved = {"frequencies": frequencies, "scales": scales, "weights": weights}
+        kept: dict[str, Any] = {name: values[columns] for name, values in moved.items()}
+        return dataclasses.replace(self, columns=columns, **kept)
 
 
 def count_columns(rows: BinaryRows, which: Array) -> Array:
@@ -94,20 +103,17 @@ def fit_scaled(
 ) -> ScaledSvm:
     """Fit on the rows numbered in `which`. They are never copied: they may fill the memory."""
     svm = _scales_only(rows, which[is_positive[which]], which[~is_positive[which]], view_weights)
-    # The real part sums the columns that may get a weight, the imaginary part all of them.
-    table = svm.table
-    table.real[svm.columns] = table.imag[svm.columns]
-    sums = rows.sums(table)
-    factors = svm.view_factors(sums.imag)
+    squares = svm.table.imag.copy()
+    mobility = np.zeros_like(squares)
+    mobility[svm.columns] = squares[svm.columns]
     weights = np.zeros(svm.width, np.float32)
     bias = descend(
         rows,
         which,
         np.where(is_positive, 1.0, -1.0),
         np.ones(len(is_positive)),
-        factors,
-        (factors**2 * sums.real).sum(axis=1),
-        table.real.copy(),
+        svm.view_factors(rows.sums(squares)),
+        mobility,
         weights,
         c,
         fit_bias=True,
@@ -129,6 +135,6 @@ def _scales_only(
     scales = ((1 + np.abs(ratio)) * idf).astype(np.float32)
     by_view = np.split(scales, columns.searchsorted(rows.edges[1:-1]))
     unknown = np.array([np.median(view) if len(view) else 1 for view in by_view], np.float32)
-    return ScaledSvm(
-        rows.edges, np.array(view_weights, np.float32), unknown, columns, scales, 0 * scales, 0.0
-    )
+    frequencies = np.minimum(in_positive + in_negative, 255).astype(np.uint8)
+    lengths = np.array(view_weights, np.float32)
+    return ScaledSvm(rows.edges, lengths, unknown, columns, frequencies, scales, 0 * scales, 0.0)
