@@ -20,8 +20,8 @@ spamsvm vocab corpus --size 2000 -o "$root/vocab/vocab.txt"
 spamsvm featurize --ham corpus/ham/train --spam corpus/spam/train -o "$root/samples/spamTrain.mat"
 spamsvm featurize --ham corpus/ham/test --spam corpus/spam/test -o "$root/samples/spamTest.mat"
 # Its own corpus says little about other people's mail, so the threshold was chosen on the
-# training halves of TREC 2007 and Enron-Spam: the lowest to call under 0.5% of each one's ham spam.
-spamsvm train --ham corpus/ham --spam corpus/spam --threshold 0.42 -o starter.joblib
+# training halves of TREC 2007 and Enron-Spam: it calls under 0.5% of the ham of each spam.
+spamsvm train --ham corpus/ham --spam corpus/spam --threshold 0.44 -o starter.joblib
 cp starter.joblib "$root/spamsvm/data/"
 cd "$root"
 chmod 644 vocab/vocab.txt samples/*.mat spamsvm/data/starter.joblib
