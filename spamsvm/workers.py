@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 from spamsvm.errors import SpamsvmError
@@ -16,6 +17,9 @@ class Pending(Protocol):
 
 
 Submit = Callable[[Any], Pending]
+
+# What `map_on_cores` loops through, so that a caller far above can show its progress.
+watcher: ContextVar[Callable[[Sequence[Any]], Iterable[Any]]] = ContextVar("watcher", default=iter)
 
 _function: Callable[[Any], Any]
 
@@ -52,9 +56,9 @@ def map_on_cores(
 ) -> list[_Result]:
     jobs = min(jobs or core_count(), len(items))
     if jobs <= 1:
-        return [function(item) for item in items]
+        return [function(item) for item in watcher.get()(items)]
     with local_workers(function, jobs) as submit:
-        return [pending.result() for pending in [submit(item) for item in items]]
+        return [pending.result() for pending in watcher.get()([submit(item) for item in items])]
 
 
 def _start(function: Callable[[Any], Any]) -> None:

@@ -27,6 +27,7 @@ def test_a_lesson_works_at_once_spreads_and_is_really_undone(mine, mail):
     assert verdicts(stdin=ODD) == ["spam"]
     assert scores(stdin=similar)[0] > similar_before[0] + 1
     assert verdicts(mail / "test/ham") == ["ham"] * 15
+    assert "sender7@host0.example.org" in run("info").out
     taught = mine.read_bytes()
     delivered = b"Received: by mx.example.org\n" + run("filter", stdin=ODD).stdout
     assert "already learned" in run("learn", "spam", stdin=delivered.replace(b"\n", b"\r\n")).out

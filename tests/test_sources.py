@@ -151,6 +151,7 @@ FILED = {
     "Archive": mailgen.many("ham", 4, 100),
     "Spam": mailgen.many("spam", 7),
     "Trash": mailgen.many("spam", 2, 100),
+    "Old spam": mailgen.many("spam", 2, 200),
     "Sent": mailgen.many("ham", 3, 200),
 }
 

@@ -4,6 +4,7 @@ from spamsvm.cli import models, options
 from spamsvm.cli.printing import say, say_json, say_table
 from spamsvm.model import codec, store
 from spamsvm.model.explanation import strongest_words
+from spamsvm.model.lessons import latest_lessons
 from spamsvm.model.model import Model
 from spamsvm.svm.machine import Machine
 
@@ -14,7 +15,7 @@ _SHOWN_WEIGHTS = 20
 @click.command("info")
 @options.model
 @click.option(
-    "--top", type=click.IntRange(0), metavar="N", default=15, help="Words to show each way."
+    "--top", type=click.IntRange(0), metavar="N", default=15, help="Words and lessons to show."
 )
 @options.output_format("text", "json")
 def command(model_path: str | None, top: int, form: str) -> None:
@@ -51,6 +52,10 @@ def command(model_path: str | None, top: int, form: str) -> None:
             ("Lessons", "{:,} ({ham:,} ham, {spam:,} spam)".format(len(model.lessons), **lessons))
         )
     models.say_facts(lines)
+    if model.lessons and (latest := latest_lessons(path, top)):
+        say("", "Latest lessons:")
+        rows = [(("ham", "spam")[label], m.sender[:40], m.subject[:60]) for label, m in latest]
+        say_table(rows, left=3)
     for title, parts in (("spam", spammy), ("ham", hammy)):
         if parts:
             say("", f"Strongest {title} words:")

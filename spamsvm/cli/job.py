@@ -2,18 +2,17 @@
 
 import itertools
 import os
-import sys
-import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 from spamsvm.batch.runner import Runner
+from spamsvm.cli.options import named_inputs
 from spamsvm.cli.printing import complain, counted
+from spamsvm.cli.progress import MailProgress, watch_fits
 from spamsvm.errors import SpamsvmError
 from spamsvm.mail.account import Login
 from spamsvm.mail.sources import STDIN, Input, Reader, listed_names
-
-_QUIET_SECONDS = 0.5
+from spamsvm.workers import watcher
 
 
 class Job:
@@ -26,10 +25,10 @@ class Job:
         login = Login(**{name: flags[name] for name in names if name in flags})
         reader = Reader(flags.get("text_column"), flags.get("label_column"), login, self._report)
         self.runner = Runner(reader, flags.get("jobs"), flags.get("scheduler"))
-        self._bar: Any = None
-        self._started, self._messages, self._bytes = time.monotonic(), 0, 0
+        self._progress = MailProgress(named_inputs(flags))
         if os.isatty(2):
-            self.runner.on_progress = self._advance
+            self.runner.on_progress = self._progress.advance
+            watcher.set(watch_fits)
 
     def __enter__(self) -> Self:
         return self
@@ -51,43 +50,9 @@ class Job:
 
     def clear_bar(self) -> None:
         """Before printing: the bar comes back with the next batch."""
-        if self._bar is not None:
-            self._bar.clear()
+        self._progress.clear()
 
     def _report(self, error: SpamsvmError) -> None:
         self.clear_bar()
         complain(str(error))
         self.status = 2
-
-    def _advance(self, messages: int, size: int) -> None:
-        self._messages += messages
-        self._bytes += size
-        if self._bar is None and time.monotonic() - self._started > _QUIET_SECONDS:
-            from tqdm import tqdm
-
-            tqdm.monitor_interval = 0  # no thread: training forks later
-            self._bar = tqdm(
-                total=self._total_bytes(),
-                initial=self._bytes,
-                unit="B",
-                unit_scale=True,
-                leave=False,
-                file=sys.stderr,
-            )
-        elif self._bar is not None:
-            self._bar.set_description_str(counted(self._messages, "message"), refresh=False)
-            self._bar.update(size)
-
-    def _total_bytes(self) -> int | None:
-        """Unknown for pipes, lists, IMAP and gzip, whose bar then shows the rate alone."""
-        flags = self._flags
-        names: Sequence[str] = [
-            *itertools.chain(*(flags.get(key, ()) for key in ("inputs", "ham", "spam"))),
-            *filter(None, map(flags.get, ("data", "mailbox"))),
-        ]
-        if not names or any(name.endswith(".gz") or not os.path.exists(name) for name in names):
-            return None
-        inside = (
-            f"{at}/{file}" for name in names for at, _, files in os.walk(name) for file in files
-        )
-        return sum(map(os.path.getsize, filter(os.path.isfile, itertools.chain(names, inside))))

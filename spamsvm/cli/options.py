@@ -31,17 +31,18 @@ def output(text: str, required: bool = True) -> Decorator:
     return click.option("-o", "--output", type=PATH, metavar="FILE", required=required, help=text)
 
 
+def named_inputs(flags: dict[str, Any]) -> list[str]:
+    repeated = (name for key in ("inputs", "ham", "spam") for name in flags.get(key, ()))
+    return [*repeated, *filter(None, map(flags.get, ("data", "mailbox")))]
+
+
 def refuse_overwriting(output: str | None, flags: dict[str, Any]) -> None:
     """Checked before the slow work."""
     if not output or not os.path.exists(output):
         return
     if os.path.isdir(output):
         raise SpamsvmError(f"{output}: this is a folder; give -o a file name")
-    single = (flags.get(key) for key in ("data", "mailbox", "vocab"))
-    for name in (
-        *single,
-        *(name for key in ("inputs", "ham", "spam") for name in flags.get(key, ())),
-    ):
+    for name in [*named_inputs(flags), flags.get("vocab")]:
         if name and os.path.exists(name) and os.path.samefile(name, output):
             raise SpamsvmError(f"{output}: this is also an input; give -o another name")
 

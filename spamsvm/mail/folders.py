@@ -1,6 +1,7 @@
 """What a mail folder's name says about the mail in it."""
 
 import enum
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -41,7 +42,7 @@ def _names(text: str) -> list[str]:
 
 _INBOX = _names("inbox, posteingang, boîte de réception, recibidos, posta in arrivo, входящие")
 _JUNK = _names(
-    """junk, spam, junk e-mail, junk email, junk mail, junk-e-mail, junkmail, bulk mail, bulk,
+    """junk, spam, junk e-mail, junk email, junk mail, junk-e-mail, junkmail, bulk mail,
     spamverdacht, indésirables, courrier indésirable, pourriel, correo no deseado,
     posta indesiderata, lixo eletrônico, ongewenste e-mail, skräppost, roskaposti, спам,
     迷惑メール, 垃圾邮件, 垃圾郵件, 스팸함"""
@@ -49,20 +50,24 @@ _JUNK = _names(
 _LEFT_OUT = _names(
     """trash, bin, deleted, deleted items, deleted messages, draft, drafts, sent, sent items,
     sent mail, sent-mail, sent messages, outbox, unsent messages, templates, chat, chats, notes,
-    unsure, quarantine, papierkorb, gelöschte elemente, gelöschte objekte, entwürfe, entwurf,
+    unsure, bulk, quarantine, papierkorb, gelöschte elemente, gelöschte objekte, entwürfe, entwurf,
     gesendet, gesendete elemente, gesendete objekte, corbeille, éléments supprimés, brouillons,
     envoyés, messages envoyés, éléments envoyés, papelera, borradores, enviados, cestino, bozze,
     inviati, posta inviata, lixeira, rascunhos, prullenbak, concepten, verzonden, kosz, wysłane,
     корзина, черновики, отправленные, ゴミ箱, 下書き, 送信済み, 已删除邮件, 草稿, 已发邮件"""
 )
+# "Old spam" and "Not spam" are both real names, and a wrong guess would poison the model.
+_DOUBTFUL = re.compile(r"(?<![a-z])(?:spam|junk|trash)(?![a-z])|^sent(?![a-z])")
 
 
 def role_of(names: Iterable[str], junk: str | None = None) -> Role:
     """The role of a folder, given the parts of its path, or of a message, given its labels."""
     lowered = [name.strip().lower() for name in names]
-    if any(name in _LEFT_OUT for name in lowered):
+    junk_names = [*_JUNK, junk.lower()] if junk else _JUNK
+    others = [name for name in lowered if name not in junk_names]
+    if any(name in _LEFT_OUT or _DOUBTFUL.search(name) for name in others):
         return Role.LEFT_OUT
-    if any(name in _JUNK or name == (junk or "").lower() for name in lowered if name):
+    if others != lowered:
         return Role.JUNK
     return Role.INBOX if len(lowered) == 1 and lowered[0] in _INBOX else Role.ARCHIVE
 

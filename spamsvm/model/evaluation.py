@@ -11,10 +11,11 @@ from spamsvm.batch.runner import Runner
 from spamsvm.errors import SpamsvmError
 from spamsvm.features.dataset import Dataset
 from spamsvm.mail.message import Message, RawMessage
+from spamsvm.model.labels import class_numbers
 from spamsvm.model.material import Material
 from spamsvm.model.matrix_scoring import score_rows
 from spamsvm.model.model import Model
-from spamsvm.model.training import class_numbers, train
+from spamsvm.model.training import train
 from spamsvm.rows import Array
 from spamsvm.svm import metrics
 from spamsvm.svm.folds import shuffled_folds

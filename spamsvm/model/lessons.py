@@ -53,6 +53,14 @@ def open_lessons(model: Path, scratch: bool = False) -> Iterator["LessonStore"]:
         yield LessonStore(database)
 
 
+def latest_lessons(model: Path, count: int) -> list[tuple[int, Message]]:
+    """Each one's label and message, newest first."""
+    with open_lessons(model.resolve(), scratch=True) as stored:
+        labels = stored.labels()
+        latest = list(labels)[::-1][:count]
+        return list(zip(map(labels.__getitem__, latest), stored.messages(latest), strict=True))
+
+
 class LessonStore:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database

@@ -1,6 +1,7 @@
 """From a labelled `Dataset` to a `Model`."""
 
 import dataclasses
+import functools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,7 @@ from spamsvm.errors import SpamsvmError
 from spamsvm.features.dataset import Dataset
 from spamsvm.features.matrices import is_binary
 from spamsvm.features.views import VIEWS
+from spamsvm.model.labels import class_numbers, targets_of
 from spamsvm.model.model import Model, Origin, Svm
 from spamsvm.rows import Array, as_matrix
 from spamsvm.svm import metrics, scaled, threshold
@@ -21,221 +23,157 @@ from spamsvm.workers import map_on_cores
 
 VOCABULARY_C = 0.1
 _MAIL_CS = (0.3, 1.0, 3.0, 10.0, 30.0)
-_MAX_CLASSES = 200
 _WORTH_WORKERS = 500  # rows
 
-Facts = dict[str, Any]
-FitOn = Callable[[Array], Svm]
+FitOn = Callable[[Array], Svm]  # fits on the rows with these numbers
 
 
 def train(dataset: Dataset, settings: Settings, jobs: int | None = None) -> Model:
-    distinct = dataset.distinct_rows()
-    facts: Facts = {"data": dataset.name, "rows": len(distinct)}
-    facts |= {"repeats": len(dataset) - len(distinct), "time": time.strftime("%Y-%m-%d %H:%M")}
-    is_full = dataset.recipe is not None and dataset.recipe.vocabulary is None
-    is_three_way = is_full or dataset.is_mail or bool(settings.fp_rate or settings.threshold)
-    if dataset.recipe is None and is_three_way:
-        raise SpamsvmError(
-            f"{dataset.name}: a threshold needs mail; drop the flag, or give --vocab"
-        )
-    if not is_full and len(distinct) < len(dataset):
-        dataset, distinct = dataset.select(distinct), np.arange(len(distinct))
-    classes, targets = _targets(dataset, distinct, settings)
-    if classes:
-        facts["class_counts"] = np.bincount(targets[distinct]).tolist()
-    jobs = jobs if len(distinct) >= _WORTH_WORKERS or settings.is_tuned else 1
-    svm: Svm | None = None
-    if is_full:
-        fit_on = _mail_fitter(dataset, targets, distinct, settings, facts, jobs)
-    else:
-        svm, fit_on = _fit_matrix(dataset, classes, targets, settings, facts, jobs)
-    cut = None
-    if is_three_way:
-        fp_rate = facts["fp_rate"] = settings.fp_rate or threshold.DEFAULT_FP_RATE
-        svm, cut = _with_threshold(
-            svm, fit_on, dataset, targets == 1, distinct, fp_rate, facts, jobs
-        )
-    if settings.threshold:
-        cut, facts["fp_rate"] = settings.threshold, None
-    assert svm is not None
-    scores, truth = svm.decision_function(dataset.rows)[distinct], targets[distinct]
-    if classes is None:
-        facts["rmse"], facts["r2"] = metrics.regression_fit(truth, scores)
-    else:
-        facts["accuracy"] = float((class_indices(scores) == truth).mean())
-    origin: Origin = "vocabulary matrix" if dataset.recipe else "numbers"
-    model = Model(
-        "mail" if is_full or dataset.is_mail else origin, svm, dataset.recipe, classes, cut
-    )
-    model.facts, model.words = facts, dataset.words
-    if dataset.identities is not None:
-        model.seen = dataset.identities[distinct]
-    return model
+    return _Trainer(dataset, settings, jobs).model()
 
 
-def class_numbers(dataset: Dataset, classes: list[Any], labels: Array) -> Array:
-    """Each label's place in `classes`. For two classes, 0/1 and ±1 are the same labels."""
-    number_of = {str(label).lower(): number for number, label in enumerate(classes)}
-    if classes in ([0, 1], [-1, 1]):
-        number_of |= {"0": 0, "-1": 0}
-    names, where = np.unique(labels, return_inverse=True)
-    try:
-        return np.array([number_of[str(_plain(name)).lower()] for name in names.tolist()])[where]
-    except KeyError as unknown:
-        raise SpamsvmError(
-            f"{dataset.name}: the label {unknown} is not one of the model's "
-            f"({', '.join(map(str, classes[:10]))}); use a model trained on such data"
-        ) from None
+class _Trainer:
+    def __init__(self, dataset: Dataset, settings: Settings, jobs: int | None) -> None:
+        self.dataset, self.settings = dataset, settings
+        self.rows = dataset.distinct_rows()
+        self.classes, self.targets = targets_of(dataset, self.rows, settings)
+        self.jobs = jobs if len(self.rows) >= _WORTH_WORKERS or settings.is_tuned else 1
+        self.facts: dict[str, Any] = {
+            "data": dataset.name,
+            "time": time.strftime("%Y-%m-%d %H:%M"),
+            "rows": len(self.rows),
+            "repeats": len(dataset) - len(self.rows),
+        }
+        if self.classes:
+            self.facts["class_counts"] = np.bincount(self.targets[self.rows]).tolist()
 
+    def model(self) -> Model:
+        dataset, recipe = self.dataset, self.dataset.recipe
+        is_full = recipe is not None and recipe.vocabulary is None
+        origin: Origin = "vocabulary matrix" if recipe else "numbers"
+        if is_full or dataset.is_mail:
+            origin = "mail"
+        wants_threshold = self.settings.fp_rate or self.settings.threshold
+        if wants_threshold and recipe is None:
+            raise SpamsvmError(f"{dataset.name}: a threshold needs mail; drop it, or give --vocab")
+        fit_on = self._mail_fitter() if is_full else self._matrix_fitter()
+        if wants_threshold or origin == "mail":
+            svm, cut = self._fit_with_threshold(fit_on)
+        else:
+            svm, cut = fit_on(self.rows), None
+        scores, truth = svm.decision_function(dataset.rows)[self.rows], self.targets[self.rows]
+        if self.classes is None:
+            self.facts["rmse"], self.facts["r2"] = metrics.regression_fit(truth, scores)
+        else:
+            self.facts["accuracy"] = float((class_indices(scores) == truth).mean())
+        model = Model(origin, svm, recipe, self.classes, cut, self.facts, dataset.words)
+        if dataset.identities is not None:
+            model.seen = dataset.identities[self.rows]
+        return model
 
-def _plain(label: Any) -> Any:
-    return int(label) if isinstance(label, float) and label.is_integer() else label
-
-
-def _targets(dataset: Dataset, rows: Array, settings: Settings) -> tuple[list[Any] | None, Array]:
-    labels = dataset.required_labels()
-    if settings.is_regression:
-        if dataset.recipe or labels.dtype.kind != "f":
-            raise SpamsvmError(f"{dataset.name}: its labels are classes; drop --task regression")
-        return None, labels
-    classes = [_plain(label) for label in np.unique(labels[rows]).tolist()]
-    if len(classes) < 2:
-        raise SpamsvmError(f"{dataset.name}: {_one_class(dataset, classes)}")
-    is_measurement = len(classes) > 10 and any(isinstance(label, float) for label in classes)
-    if is_measurement or len(classes) > _MAX_CLASSES:
-        raise SpamsvmError(
-            f"{dataset.name}: it has {len(classes):,} different labels; "
-            "add --task regression, or name the right column with --label-column"
-        )
-    if dataset.recipe and classes not in ([0, 1], [-1, 1], ["ham", "spam"]):
-        raise SpamsvmError(f"{dataset.name}: its labels are not 0/1 or ±1; use 1 for spam")
-    return classes, class_numbers(dataset, classes, labels)
-
-
-def _one_class(dataset: Dataset, classes: list[Any]) -> str:
-    if not classes:
-        return "every message is filed as both ham and spam; give different mail for each"
-    if not dataset.recipe:
-        return f"it holds one class only (label {classes[0]}); training needs at least two"
-    present, absent = ("spam", "ham") if classes[0] in (1, "spam") else ("ham", "spam")
-    return f"it holds one class only ({present}); add some {absent} with --{absent}"
-
-
-def _mail_fitter(
-    dataset: Dataset,
-    targets: Array,
-    rows: Array,
-    settings: Settings,
-    facts: Facts,
-    jobs: int | None,
-) -> FitOn:
-    if not settings.is_plain_linear:
-        raise SpamsvmError(
-            f"{dataset.name}: the full features take only -C and --fp-rate; "
-            "add --features vocab to try other kernels and solvers"
-        )
-    is_spam, weights = targets == 1, [view.weight for view in VIEWS]
-
-    def fitter(c: float) -> FitOn:
-        return lambda which: scaled.fit_scaled(dataset.rows, is_spam, which, weights, c)
-
-    c = settings.c or scaled.DEFAULT_C
-    if c == "auto":
-        if min(facts["class_counts"]) < threshold.FOLDS:
-            raise SpamsvmError(f"{dataset.name}: -C auto needs 3 of each class; give a number")
-        aucs = [
-            metrics.area_under_curve(
-                is_spam[rows], _fit_with_folds(fitter(c), dataset, is_spam, rows, False, jobs)[1]
+    def _mail_fitter(self) -> FitOn:
+        if not self.settings.is_plain_linear:
+            raise SpamsvmError(
+                f"{self.dataset.name}: the full features take only -C and a threshold; "
+                "add --features vocab to try other kernels and solvers"
             )
-            for c in _MAIL_CS
-        ]
-        c = max(zip(aucs, _MAIL_CS, strict=True), key=lambda t: (t[0], t[1] == scaled.DEFAULT_C))[1]
-        trials = zip(_MAIL_CS, aucs, strict=True)
-        facts["tuning"] = [{"C": tried, "auc": auc, "chosen": tried == c} for tried, auc in trials]
-    facts["settings"] = {"kernel": "linear", "c": c}
-    return fitter(float(c))
+        c = (
+            self._tuned_mail_c()
+            if self.settings.c == "auto"
+            else self.settings.c or scaled.DEFAULT_C
+        )
+        self.facts["settings"] = {"kernel": "linear", "c": c}
+        return functools.partial(self._fit_scaled, c)
 
+    def _fit_scaled(self, c: float, rows: Array) -> Svm:
+        weights = [view.weight for view in VIEWS]
+        return scaled.fit_scaled(self.dataset.rows, self.targets == 1, rows, weights, c)
 
-def _fit_matrix(
-    dataset: Dataset,
-    classes: list[Any] | None,
-    targets: Array,
-    settings: Settings,
-    facts: Facts,
-    jobs: int | None,
-) -> tuple[Svm, FitOn]:
-    import scipy.sparse
+    def _tuned_mail_c(self) -> float:
+        if not self._has_folds:
+            raise SpamsvmError(f"{self.dataset.name}: -C auto needs 3 of each class; give a number")
+        aucs = {}
+        for c in _MAIL_CS:
+            _, scores = self._out_of_fold(functools.partial(self._fit_scaled, c), whole=False)
+            aucs[c] = metrics.area_under_curve(self.targets[self.rows] == 1, scores)
+        best = max(aucs, key=lambda c: (aucs[c], c == scaled.DEFAULT_C))
+        self.facts["tuning"] = [{"C": c, "auc": aucs[c], "chosen": c == best} for c in aucs]
+        return best
 
-    from spamsvm.svm import geometry, solvers
+    def _matrix_fitter(self) -> FitOn:
+        """Fits on all rows at once, since the report describes that fit."""
+        import scipy.sparse
 
-    matrix = as_matrix(dataset.rows)
-    is_vocabulary = dataset.recipe is not None or (matrix.shape[1] >= 100 and is_binary(matrix))
-    if is_vocabulary:
-        matrix = scipy.sparse.csr_matrix(matrix)
-    matrix = matrix.astype(np.float64)
-    if settings.c is None and settings.solver != "sgd" and not settings.hard_margin:
-        settings = dataclasses.replace(settings, c=VOCABULARY_C if is_vocabulary else 1.0)
-    if settings.is_regression and settings.epsilon is None:
-        settings = dataclasses.replace(settings, epsilon=solvers.DEFAULT_EPSILON)
-    try:
-        if settings.is_tuned:
-            from spamsvm.svm import tuning
+        from spamsvm.svm import geometry, solvers
 
-            held = dataset.validation
-            if held and classes:
-                held = (held[0], class_numbers(dataset, classes, held[1]))
-            settings, facts["tuning"] = tuning.tune(matrix, targets, held, settings, jobs)
-            facts["tuned_on"] = "Xval" if held else "cross-validation"
-        machine, solver_facts = solvers.fit(matrix, targets, settings)
-    except SpamsvmError as error:
-        raise SpamsvmError(f"{dataset.name}: {error}") from None
-    facts |= geometry.describe(machine, matrix, targets, settings) | solver_facts
-    chosen = dataclasses.asdict(settings) | {"gamma": machine.kernel.gamma or None}
-    facts["settings"] = {n: v for n, v in chosen.items() if v is not None and v is not False}
-    return machine, lambda which: solvers.fit(matrix[which], targets[which], settings).machine
+        matrix, settings = as_matrix(self.dataset.rows), self.settings
+        is_vocabulary = self.dataset.recipe or (matrix.shape[1] >= 100 and is_binary(matrix))
+        matrix = (scipy.sparse.csr_matrix(matrix) if is_vocabulary else matrix).astype(np.float64)
+        if settings.c is None and settings.solver != "sgd" and not settings.hard_margin:
+            settings = dataclasses.replace(settings, c=VOCABULARY_C if is_vocabulary else 1.0)
+        if settings.is_regression and settings.epsilon is None:
+            settings = dataclasses.replace(settings, epsilon=solvers.DEFAULT_EPSILON)
+        distinct = matrix[self.rows], self.targets[self.rows]
+        validation = self.dataset.validation
+        if validation and self.classes and settings.is_tuned:
+            validation = validation[0], class_numbers(self.dataset, self.classes, validation[1])
+        try:
+            if settings.is_tuned:
+                from spamsvm.svm.tuning import tune
 
+                settings, self.facts["tuning"] = tune(*distinct, validation, settings, self.jobs)
+                self.facts["tuned_on"] = "Xval" if validation else "cross-validation"
+            machine, solver_facts = solvers.fit(*distinct, settings)
+        except SpamsvmError as error:
+            raise SpamsvmError(f"{self.dataset.name}: {error}") from None
+        self.facts |= geometry.describe(machine, *distinct, settings) | solver_facts
+        chosen = dataclasses.asdict(settings) | {"gamma": machine.kernel.gamma or None}
+        self.facts["settings"] = {
+            n: v for n, v in chosen.items() if v is not None and v is not False
+        }
 
-def _with_threshold(
-    svm: Svm | None,
-    fit_on: FitOn,
-    dataset: Dataset,
-    is_spam: Array,
-    rows: Array,
-    fp_rate: float,
-    facts: Facts,
-    jobs: int | None,
-) -> tuple[Svm, float]:
-    if min(facts["class_counts"]) < threshold.FOLDS:
-        return svm or fit_on(rows), threshold.threshold_floor(1, fp_rate)
-    whole, scores = _fit_with_folds(fit_on, dataset, is_spam, rows, svm is None, jobs)
-    svm = svm or whole
-    assert svm is not None
-    truth = is_spam[rows]
-    shift = threshold.centring_shift(scores[~truth], scores[truth])
-    scores -= shift
-    facts["held_out_accuracy"] = float(((scores > 0) == truth).mean())
-    centred = dataclasses.replace(svm, bias=svm.bias - shift)  # type: ignore[arg-type]
-    ham_scores = scores[~truth]
-    if isinstance(svm, scaled.ScaledSvm):
-        misfiled = threshold.looks_misfiled(ham_scores, scores[truth])
-        facts["misfiled"] = [dataset.source(row) for row in rows[~truth][misfiled].tolist()]
-        ham_scores = ham_scores[~misfiled]
-    return centred, threshold.choose_threshold(ham_scores, fp_rate)
+        def fit_on(rows: Array) -> Svm:
+            if rows is self.rows:
+                return machine
+            return solvers.fit(matrix[rows], self.targets[rows], settings).machine
 
+        return fit_on
 
-def _fit_with_folds(
-    fit_on: FitOn, dataset: Dataset, is_spam: Array, rows: Array, whole: bool, jobs: int | None
-) -> tuple[Svm | None, Array]:
-    """The fit on all of `rows`, if wanted, and their out-of-fold scores, on all cores."""
-    folds = contiguous_folds(is_spam[rows], threshold.FOLDS)
+    @property
+    def _has_folds(self) -> bool:
+        return bool(min(self.facts["class_counts"]) >= threshold.FOLDS)
 
-    def run(fold: int | None) -> Any:
-        if fold is None:
-            return fit_on(rows)
-        return fit_on(rows[folds != fold]).decision_function(dataset.rows)[rows[folds == fold]]
+    def _fit_with_threshold(self, fit_on: FitOn) -> tuple[Svm, float]:
+        given, fp_rate = self.settings.threshold, self.settings.fp_rate or threshold.DEFAULT_FP_RATE
+        self.facts["fp_rate"] = None if given else fp_rate
+        if not self._has_folds:
+            return fit_on(self.rows), given or threshold.threshold_floor(1, fp_rate)
+        svm, scores = self._out_of_fold(fit_on, whole=True)
+        is_spam = self.targets[self.rows] == 1
+        shift = threshold.centring_shift(scores[~is_spam], scores[is_spam])
+        scores -= shift
+        self.facts["held_out_accuracy"] = float(((scores > 0) == is_spam).mean())
+        ham_scores = scores[~is_spam]
+        if isinstance(svm, scaled.ScaledSvm):
+            misfiled = threshold.looks_misfiled(ham_scores, scores[is_spam])
+            self.facts["misfiled"] = list(map(self.dataset.source, self.rows[~is_spam][misfiled]))
+            ham_scores = ham_scores[~misfiled]
+        centred = dataclasses.replace(svm, bias=svm.bias - shift)
+        return centred, given or threshold.choose_threshold(ham_scores, fp_rate)
 
-    results = map_on_cores(run, [None] * whole + list(range(threshold.FOLDS)), jobs)
-    scores = np.zeros(len(rows))
-    for fold, fold_scores in enumerate(results[whole:]):
-        scores[folds == fold] = fold_scores
-    return results[0] if whole else None, scores
+    def _out_of_fold(self, fit_on: FitOn, whole: bool) -> tuple[Any, Array]:
+        """The fit on all rows, if wanted, and their out-of-fold scores, on all cores."""
+        rows = self.rows
+        folds = contiguous_folds(self.targets[rows] == 1, threshold.FOLDS)
+
+        def run(fold: int | None) -> Any:
+            if fold is None:
+                return fit_on(rows)
+            svm = fit_on(rows[folds != fold])
+            return svm.decision_function(self.dataset.rows)[rows[folds == fold]]
+
+        results = map_on_cores(run, [None] * whole + list(range(threshold.FOLDS)), self.jobs)
+        scores = np.zeros(len(rows))
+        for fold, fold_scores in enumerate(results[whole:]):
+            scores[folds == fold] = fold_scores
+        return results[0] if whole else None, scores

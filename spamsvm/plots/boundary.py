@@ -8,9 +8,9 @@ import numpy as np
 
 from spamsvm.errors import SpamsvmError
 from spamsvm.features.dataset import Dataset
+from spamsvm.model.labels import class_numbers
 from spamsvm.model.matrix_scoring import score_rows
 from spamsvm.model.model import Model
-from spamsvm.model.training import class_numbers
 from spamsvm.plots.canvas import COLOURS, MARKERS, new_figure, save_figure
 from spamsvm.rows import Array, as_dense
 from spamsvm.svm.geometry import is_support_vector
