@@ -167,6 +167,14 @@ HOSTILE = {
     "many parts": lambda: multipart(b"--b\n\nx\n" * 500_000),
     "nested tags": lambda: typed("text/html", b"<div>" * 500_000),
     "nested tags below the limit": lambda: typed("text/html", b"<div>" * 190_000),
+    "open formatting": lambda: typed(
+        "text/html", b'<p><b a="%s">' % (b"x" * 2_000_000) + b"<p>x" * 2900
+    ),
+    "many attributes": lambda: typed(
+        "text/html", b"<p%s>" % b"".join(b" a%d" % n for n in range(400_000))
+    ),
+    "combining marks": lambda: b"a" + "\u0301\u0316".encode() * 900_000,
+    "nested forwards": lambda: HEAD + b"Content-Type: message/rfc822\n\n" * 45 + b"a " * 20_000_000,
     "many headers": lambda: HEAD + b"X-Many: a\n" * 500_000 + b"\nbody",
     "many blank lines": lambda: multipart(b"\n" * 40_000_000),
 }
@@ -184,6 +192,7 @@ def test_hostile_mail_ends_in_a_verdict_or_a_refusal(kind, tmp_path):
         "long subject",
         "nested parts",
         "many parts",
+        "many attributes",
         "nested tags",
         "many headers",
     )
@@ -234,7 +243,8 @@ FRAGMENTS = st.sampled_from(
 def test_any_bytes_give_a_score_that_is_explained_or_our_own_error(data):
     try:
         found = spamsvm.explain(data, STARTER)
-    except MessageError:
+    except MessageError as error:
+        assert "limit" in str(error)
         return
     assert sum(part.weight for part in found.parts) == pytest.approx(found.score, abs=1e-4)
 

@@ -43,7 +43,7 @@ def _filtered(model_path: str | None) -> Iterator[bytes]:
         from spamsvm.model.store import load_for_delivery
 
         data = stamp(data, judge(data, load_for_delivery(model_path)))
-    except Exception as error:
+    except BaseException as error:  # a panic in a Rust library is no Exception
         reason = str(error) if isinstance(error, SpamsvmError) else f"internal error ({error!r})"
         complain(f"message passed unchanged: {reason}")
     yield data

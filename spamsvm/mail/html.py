@@ -4,6 +4,9 @@ import re
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from spamsvm.errors import MessageError
+from spamsvm.mail import limits
+
 # The parser's text() knows no layout. A space before each tag that starts or ends a box keeps
 # cells and lines apart, while a word split by inline tags or comments joins again.
 _BOX_TAG = re.compile(
@@ -21,19 +24,43 @@ _HIDING = re.compile(
     rf"|(?P<tiny>(?<=font-size:)\s*(?:{_NOTHING}|[01](?:\.\d+)?p[xt]))|(?<=\s:)\s*(?:none|hidden))",
     re.I | re.A,
 )
-# Tree building is quadratic in the nesting, so a long document is read in slices.
+
+# Standard tree building is quadratic in three things, which large documents are guarded against:
+# nesting, formatting elements left open (each paragraph copies them), and a tag's attributes.
 _WHOLE_TAGS = 3000
 _SLICE = re.compile(r"[^<]*+(?:<[^<]*+){1,1000}")
+_FREE_COPYING = 4_000_000  # tags * characters
+_FORMATTING = r"(?=(?:[abisu]|big|code|em|font|nobr|small|strike|strong|tt)[\s/>])"
+_FREE_ATTRIBUTES = 200_000  # characters
+_ATTRIBUTE = r"""(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+)"""
+_TAG = rf"</?[a-zA-Z][^\s/>]*+{_ATTRIBUTE}{{0,{limits.HTML_ATTRIBUTES}}}+({_ATTRIBUTE})?"
 
 # Each document takes and frees about 1 MB. Once glibc has seen one larger block freed, it stops
 # handing that memory back to the system in between, which halves the cost of reading HTML.
 bytes(30 << 20)
 
 
-def visible_text(markup: str, tags: int) -> str:
-    """`tags` is how many tags the document holds."""
-    markup = _BOX_TAG.sub(" <", markup)
-    return "".join(map(_text_of, [markup] if tags <= _WHOLE_TAGS else _SLICE.findall(markup)))
+class HtmlReader:
+    """One for each message, since the limits hold for all its parts together."""
+
+    def __init__(self) -> None:
+        self._tags = self._length = 0
+
+    def visible_text(self, markup: str) -> str:
+        tags = markup.count("<")
+        self._tags += tags
+        self._length += len(markup)
+        if self._tags > limits.HTML_TAGS:
+            raise MessageError(f"it has more HTML tags than the limit of {limits.HTML_TAGS:,}")
+        if self._length > _FREE_ATTRIBUTES and any(re.findall(_TAG, markup, re.A)):
+            raise MessageError(
+                f"a tag has more attributes than the limit of {limits.HTML_ATTRIBUTES}"
+            )
+        markup = _BOX_TAG.sub(" <", markup)
+        if self._tags * self._length > _FREE_COPYING:
+            for start in ("<", "</"):  # unknown elements are inline too, but are never copied
+                markup = re.sub(start + _FORMATTING, f"{start}x-", markup, flags=re.I | re.A)
+        return "".join(map(_text_of, [markup] if tags <= _WHOLE_TAGS else _SLICE.findall(markup)))
 
 
 def _text_of(markup: str) -> str:
@@ -51,5 +78,5 @@ def _is_hidden(node: LexborNode) -> bool:
     found = _HIDING.search(f" {attributes.get('style')}")
     if found and found["tiny"]:
         # Newsletters set a size of 0 on a container and a real size inside it.
-        return all(inner.mem_id == node.mem_id for inner in node.css('[style*="font" i],[size]'))
+        return not any(inner.css_first('[style*="font" i],[size]') for inner in node.iter())
     return (found is not None or "hidden" in attributes) and node.tag not in ("html", "body")

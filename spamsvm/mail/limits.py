@@ -7,6 +7,7 @@ HEADER_BYTES = 1 * MIB
 MIME_DEPTH = 50
 MIME_PARTS = 50_000
 HTML_TAGS = 200_000
+HTML_ATTRIBUTES = 500  # in one tag
 TABLE_BYTES = 1024 * MIB
 
 # Not a refusal: text beyond this is left unread.

@@ -27,6 +27,7 @@ _LIKELY_BOUNDARY = re.compile(rb"^--([!-~]{1,200})[ \t]*\ncontent-", re.I | re.M
 _BASE64_LINES = re.compile(rb"\s*+(?:[A-Za-z0-9+/=][^ \n]*+ *+(?:\n\s*+|\Z))*+")
 _PADDING = re.compile(rb"=+")
 _PADDED_BREAK = re.compile(rb"=[ \t]+\n")
+_LENIENT_LINES = 100_000
 _WRAPPED = "x-spam-type=original"
 _TOO_DEEP = f"its parts are nested past the limit of {limits.MIME_DEPTH}"
 
@@ -52,15 +53,24 @@ def read_parts(content_type: bytes, encoding: bytes, body: bytes) -> list[Part]:
         return [Part(part.media_type, part.charset, "", content)]
     if len(body) > limits.MIME_PARTS and body.count(b"\n--") > limits.MIME_PARTS:
         raise MessageError(f"it has more part boundaries than the limit of {limits.MIME_PARTS:,}")
+    if len(body) > limits.TEXT_BYTES and _is_costly(body):
+        body = body[: limits.TEXT_BYTES]
     data = b"Content-Type:%s\nContent-Transfer-Encoding:%s\n\n%s" % (content_type, encoding, body)
     try:
         root = parse_email_tree(data, mode="lazy")
-        return list(_fast_leaves(root, {"content-type": [declared]}, body, 0))
+        return list(_fast_leaves(root, {"content-type": [declared]}, body.isascii(), 0))
     except MimeStructureError:
         raise MessageError(_TOO_DEEP) from None
     except (ParseError, _BrokenTreeError):
         # This parser works line by line in Python, so it gets only as much as we would read.
-        return list(_lenient_leaves(_parse_leniently(data[: limits.TEXT_BYTES]), 0))
+        lines = data[: limits.TEXT_BYTES].split(b"\n", _LENIENT_LINES)[:_LENIENT_LINES]
+        return list(_lenient_leaves(_parse_leniently(b"\n".join(lines)), 0))
+
+
+def _is_costly(body: bytes) -> bool:
+    """The library keeps an object for each header, and a copy of each forwarded message."""
+    forwards = body.count(b"c822") + body.count(b"C822")
+    return body.count(b":") > 500_000 or forwards * len(body) > 4 * limits.MESSAGE_BYTES
 
 
 def _lower_names(headers: Headers) -> Headers:
@@ -86,7 +96,9 @@ def _is_attached(disposition: str | None, depth: int) -> bool:
     return depth > 0 and disposition == "attachment"
 
 
-def _fast_leaves(node: PyLazyMimePart, headers: Headers, body: bytes, depth: int) -> Iterator[Part]:
+def _fast_leaves(
+    node: PyLazyMimePart, headers: Headers, is_ascii: bool, depth: int
+) -> Iterator[Part]:
     if depth > limits.MIME_DEPTH:
         raise MessageError(_TOO_DEEP)
     content_type = headers.get("content-type", (node.content_type,))[0]
@@ -100,7 +112,7 @@ def _fast_leaves(node: PyLazyMimePart, headers: Headers, body: bytes, depth: int
                 yield _subject_part(child_headers.get("subject", ("",))[0])
             elif [""] in child_headers.values() or " " in "".join(child_headers):
                 raise _BrokenTreeError  # text with no blank line above it was taken for headers
-            yield from _fast_leaves(child, child_headers, body, depth + 1)
+            yield from _fast_leaves(child, child_headers, is_ascii, depth + 1)
         return
     part = _describe(content_type)
     if part.content is None or (
@@ -111,7 +123,7 @@ def _fast_leaves(node: PyLazyMimePart, headers: Headers, body: bytes, depth: int
     encoding = headers.get("content-transfer-encoding", ("",))[0].lower()
     if (
         node.content is None  # a multipart whose boundary was not found
-        or (encoding == "quoted-printable" and not body.isascii())  # 8-bit bytes would be dropped
+        or (encoding == "quoted-printable" and not is_ascii)  # 8-bit bytes would be dropped
         or encoding not in ("", "7bit", "8bit", "binary", "base64", "quoted-printable")
     ):
         raise _BrokenTreeError

@@ -7,7 +7,7 @@ from spamsvm.charsets import decode_text
 from spamsvm.errors import MessageError
 from spamsvm.mail import limits
 from spamsvm.mail.headers import decode_field, raw_fields, split_headers, unfold
-from spamsvm.mail.html import visible_text
+from spamsvm.mail.html import HtmlReader
 from spamsvm.mail.mbox import ENVELOPE
 from spamsvm.mail.message import Message
 from spamsvm.mail.mime import Part, read_parts
@@ -22,12 +22,16 @@ _MARKUP = re.compile(r"<(?:html|body|/(?:a|p|b|div|font|td)>|br\s?/?>)", re.I)
 
 def parse(data: bytes | str) -> Message:
     """Read a message or a plain text; a `str` is all body. Raises `MessageError` past a limit."""
-    if isinstance(data, str):
-        data = b"\n" + data.encode(errors="replace")
-        return _assemble(b"", data, may_unwrap=False)
     if len(data) > limits.MESSAGE_BYTES:
         raise MessageError(f"it is larger than the limit of {limits.MESSAGE_BYTES >> 20} MiB")
-    return _assemble(*split_headers(_as_sent(data)), may_unwrap=True)
+    try:
+        if isinstance(data, str):
+            return _assemble(b"", data.encode(errors="replace"), may_unwrap=False)
+        return _assemble(*split_headers(_as_sent(data)), may_unwrap=True)
+    except MessageError:
+        raise
+    except Exception as error:  # whatever one message does to a parser, its batch must go on
+        raise MessageError(f"a parser failed on it ({type(error).__name__})") from error
 
 
 def _as_sent(data: bytes) -> bytes:
@@ -50,7 +54,7 @@ def _assemble(block: bytes, body: bytes, may_unwrap: bool) -> Message:
     texts: list[str] = []
     attachments: list[str] = []
     original = None
-    bytes_left, tags_left = limits.TEXT_BYTES, limits.HTML_TAGS
+    bytes_left, html = limits.TEXT_BYTES, HtmlReader()
     # HTML goes first: it is the alternative that mail programs show.
     if len(parts) > 1:
         parts.sort(key=lambda part: part.media_type != "text/html")
@@ -66,11 +70,7 @@ def _assemble(block: bytes, body: bytes, may_unwrap: bool) -> Message:
             continue
         text = decode_text(content, part.charset or _declared_in_markup(part))
         if part.media_type == "text/html" or (not content_type and _is_markup(text)):
-            tags = text.count("<")
-            tags_left -= tags
-            if tags_left < 0:
-                raise MessageError(f"it has more HTML tags than the limit of {limits.HTML_TAGS:,}")
-            text = visible_text(text, tags)
+            text = html.visible_text(text)
         texts.append(text)
     charset = "" if subject.isascii() else next((p.charset for p in parts if p.charset), "")
     return Message(decode_field(subject, charset), " ".join(texts), headers, attachments, original)

@@ -43,7 +43,11 @@ def unstyle(text: str) -> str:
     text = text.replace("\xa0", " ")  # often the only character beyond ASCII
     if text.isascii():
         return text
-    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = _INVISIBLE.sub("", text)
+    # In pieces, because normalising is quadratic in a run of combining marks.
+    return "".join(
+        [unicodedata.normalize("NFKC", text[at : at + 1000]) for at in range(0, len(text), 1000)]
+    )
 
 
 def chunks_of(unstyled: str) -> list[bytes]:
