@@ -215,3 +215,9 @@ def test_the_python_api(mail):
 def test_the_transformer_works_in_a_pipeline():
     pipeline = make_pipeline(spamsvm.MailVectorizer(), LinearSVC())
     assert cross_val_score(pipeline, HAM + SPAM, [0] * 40 + [1] * 40, cv=3).min() == 1
+
+
+def test_spam_left_in_the_inbox_is_named_and_does_not_disable_the_filter():
+    model = spamsvm.train(ham=mailgen.many("ham", 150) + mailgen.many("spam", 4, 900), spam=SPAM)
+    assert model.facts["misfiled"] == ["#151", "#152", "#153", "#154"]
+    assert model.threshold < 0.7

@@ -17,7 +17,7 @@ from spamsvm.model.scoring import Result, classify
 @options.x_name
 @options.batch
 def command(model_path: str | None, form: str, quiet: bool, **flags: Any) -> int:
-    """Print VERDICT, SCORE and SOURCE for each message or matrix row.
+    """Print VERDICT, SCORE and SOURCE for each message or row.
 
     \b
     Example:

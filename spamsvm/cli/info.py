@@ -19,7 +19,7 @@ _SHOWN_WEIGHTS = 20
 )
 @options.output_format("text", "json")
 def command(model_path: str | None, top: int, form: str) -> None:
-    """Describe the model in use: its data, threshold, lessons and strongest words.
+    """Show the model's data, threshold, lessons and strongest words.
 
     \b
     Example:

@@ -31,16 +31,17 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            result = super().invoke(ctx)
-            sys.stdout.flush()
+            return super().invoke(ctx)
         except BrokenPipeError:  # click would exit 1, which `classify -q` uses for a verdict
             return PIPE_CLOSED
         except KeyboardInterrupt:
             return INTERRUPTED
-        return result
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_LazyGroup,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(__version__, prog_name="spamsvm")
 def cli() -> None:
     """A spam classifier built on support vector machines.
@@ -83,8 +84,7 @@ def _run(arguments: list[str]) -> int:
             from spamsvm.cli.filter import pass_through
 
             return pass_through(error.format_message())
-        help_command = f"{error.ctx.command_path if error.ctx else 'spamsvm'} --help"
-        complain(f"{' '.join(error.format_message().split()).rstrip('.')}; see '{help_command}'")
+        complain(_usage_line(error))
     except SpamsvmError as error:
         complain(str(error))
     except OSError as error:
@@ -96,3 +96,12 @@ def _run(arguments: list[str]) -> int:
             raise
         complain(f"internal error ({error!r}); set SPAMSVM_DEBUG=1 to see where, and report it")
     return ERROR
+
+
+def _usage_line(error: click.UsageError) -> str:
+    problem = " ".join(error.format_message().split()).rstrip(".")
+    if problem.startswith("Got unexpected extra argument"):  # a shell pattern can make thousands
+        problem = (
+            f"{problem[:100]}{'...' * (len(problem) > 100)}; each flag takes one file or folder"
+        )
+    return f"{problem}; see '{error.ctx.command_path if error.ctx else 'spamsvm'} --help'"

@@ -22,6 +22,8 @@ def say(*lines: str) -> None:
 
 def write_lines(lines: Iterable[str]) -> None:
     """For lines that are safe already. Flushed, so that a pipeline gets its answers at once."""
+    if sys.stdout is None:
+        raise BrokenPipeError
     sys.stdout.write("".join([f"{line}\n" for line in lines]))
     sys.stdout.flush()
 

@@ -22,7 +22,7 @@ from spamsvm.delivery.sorting import Event, SortOptions, sort
 def command(
     model_path: str | None, dry_run: bool, undo: bool, verbose: bool, form: str, **flags: Any
 ) -> int:
-    """Learn from a Maildir or IMAP account, and move new spam to junk.
+    """Learn from a Maildir or IMAP account and move its new spam.
 
     With no model yet, it trains one from the junk folder and the mail that you have read. It
     learns from what you move into and out of junk. It deletes nothing, and prints nothing unless

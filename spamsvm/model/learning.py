@@ -46,6 +46,8 @@ def learn(
 def teach(path: StrPath, lessons: Sequence[Lesson]) -> tuple[Model, list[str]]:
     """Record the lessons and update the model. Returns it and what became of each lesson."""
     path = Path(os.path.realpath(path))
+    if all(one.label is None for one in lessons) and not lessons_path(path).exists():
+        return _current(path), ["unchanged"] * len(lessons)
     with locked(path):
         before = _current(path)
         model, outcomes = _taught(path, before, lessons, scratch=False)

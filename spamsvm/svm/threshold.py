@@ -28,8 +28,13 @@ def looks_misfiled(ham_scores: Array, spam_scores: Array) -> Array:
     Real mailboxes hold some spam that was never moved, and a threshold above that would catch
     nothing. On training folds 1 ham in 8,000 reached 0.7. More than a tenth is overlap, not filing.
     """
-    misfiled = ham_scores > max(0.7, np.quantile(spam_scores, 0.1))
-    return np.asarray(misfiled & (misfiled.mean() <= 0.1))
+    cut = max(0.7, np.quantile(spam_scores, 0.1))
+    count = int((ham_scores > cut).sum())
+    if count > len(ham_scores) / 10:
+        return np.zeros(len(ham_scores), bool)
+    # Misfiled spam scores as other spam does, so a like share of it lies below the cut.
+    count = int(count / max((spam_scores > cut).mean(), 0.5))
+    return np.asarray(ham_scores > np.sort(ham_scores)[-count - 1])
 
 
 def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
