@@ -1,4 +1,5 @@
 import asyncio
+import gc
 from pathlib import Path
 
 import click
@@ -63,5 +64,7 @@ def command(
     service = Service(model_path, allow_tell, max_size, complain)
     daemon = Daemon(service, Limits(max_connections, idle_timeout))
     path = Path(socket_path or data_folder() / "spamd.sock")
+    gc.freeze()
+    gc.set_threshold(1000)  # unlike a short run, a daemon must collect what connections leave
     with tcp_socket(listen) if listen else unix_socket(path) as listener:
         asyncio.run(daemon.serve(listener, listen or str(path)))

@@ -66,7 +66,7 @@ def load_for_delivery(path: StrPath | None) -> Model:
 def write(model: Model, path: Path) -> None:
     """The caller holds the model's lock, so any draft beside it was left by a killed process."""
     for draft in path.parent.glob(".*.tmp"):
-        if draft.name.rsplit(".", 2)[0] == f".{path.name}":
+        if draft.name.rsplit(".", 2)[0] in (f".{path.name}", f".{_previous(path).name}"):
             with contextlib.suppress(OSError):
                 draft.unlink()
     with write_atomically(path) as file:
@@ -77,7 +77,11 @@ def keep_previous(path: Path) -> Path | None:
     """Copy the file that is about to be replaced, and say where to."""
     if not path.is_file():
         return None
-    previous = path.with_name(f"{path.stem}.previous{path.suffix}")
+    previous = _previous(path)
     with write_atomically(previous) as file:
         file.write(path.read_bytes())
     return previous
+
+
+def _previous(path: Path) -> Path:
+    return path.with_name(f"{path.stem}.previous{path.suffix}")

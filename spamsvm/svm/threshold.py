@@ -34,7 +34,7 @@ def looks_misfiled(ham_scores: Array, spam_scores: Array) -> Array:
         return np.zeros(len(ham_scores), bool)
     # Misfiled spam scores as other spam does, so a like share of it lies below the cut.
     count = int(count / max((spam_scores > cut).mean(), 0.5))
-    return np.asarray(ham_scores > np.sort(ham_scores)[-count - 1])
+    return np.asarray(ham_scores > max(np.sort(ham_scores)[-count - 1], 0))
 
 
 def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
