@@ -16,9 +16,9 @@ from spamsvm.workers import Pending, Submit, core_count, local_workers
 
 _Result = TypeVar("_Result")
 
-_BATCH_MESSAGES = 128
+_BATCH_MESSAGES = 192
 _BATCH_BYTES = 2 << 20
-_SMALL_JOB = 4  # batches; below this, starting workers costs more than it saves
+_SMALL_JOB = 3  # batches; below this, starting workers costs more than it saves
 
 
 class Done(NamedTuple, Generic[_Result]):

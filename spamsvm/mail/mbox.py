@@ -22,7 +22,7 @@ _FIRST_ENVELOPE = re.compile(rb"(?:\xef\xbb\xbf)?\s*+" + ENVELOPE)
 _FIELD = re.compile(rb"[!-9;-~]{1,100}:")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LENGTH = re.compile(rb"\nContent-Length: *(\d{1,9})\s")
-_QUOTED_FROM = re.compile(rb"\n>(>*+From )")
+_QUOTED_FROM = re.compile(rb"\n>(?=>*+From )")
 _MOZILLA_STATUS = re.compile(rb"^X-Mozilla-Status(2?): *([0-9a-fA-F]{1,8})", re.M)
 _MOZILLA_DELETED = {b"": 0x0008, b"2": 0x00200000}
 _LOOKAHEAD = 2048  # more than a separator and the header name below it can take
@@ -115,4 +115,4 @@ def _end_by_length(window: _Window, end: int) -> int:
 def _unquote(message: bytes) -> bytes:
     if message.endswith((b"\n\n", b"\n\r\n")):
         message = message[:-1].removesuffix(b"\r")
-    return _QUOTED_FROM.sub(rb"\n\1", message) if b">From " in message else message
+    return _QUOTED_FROM.sub(b"\n", message)

@@ -8,6 +8,7 @@ _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+_ASCII = bytes(range(128))
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 # Each pattern starts with fixed text, which the `re` module finds ten times as fast as a choice.
 _URLS = [re.compile(start + rb"[!-~]*") for start in (rb"https?://", rb"ftp://", rb"www\.(?=\w)")]
@@ -43,7 +44,9 @@ def unstyle(text: str) -> str:
     text = text.replace("\xa0", " ")  # often the only character beyond ASCII
     if text.isascii():
         return text
-    text = _INVISIBLE.sub("", text)
+    beyond_ascii = text.encode(errors="replace").translate(None, _ASCII).decode()
+    if _INVISIBLE.search(beyond_ascii):  # far less to search than the whole text
+        text = _INVISIBLE.sub("", text)
     # In pieces, because normalising is quadratic in a run of combining marks.
     return "".join(
         [unicodedata.normalize("NFKC", text[at : at + 1000]) for at in range(0, len(text), 1000)]
