@@ -20,9 +20,11 @@ def open_database(
             descriptor = open_privately(str(path), os.O_CREAT | os.O_WRONLY)
             keep_owner(path.parent, descriptor)
             os.close(descriptor)
-        with contextlib.closing(sqlite3.connect(":memory:" if scratch else path, 60)) as database:
+        with contextlib.closing(
+            sqlite3.connect(":memory:" if scratch else path, timeout=60)
+        ) as database:
             if scratch and path.exists():
-                with contextlib.closing(sqlite3.connect(path, 60)) as stored:
+                with contextlib.closing(sqlite3.connect(path, timeout=60)) as stored:
                     stored.backup(database)
             (found,) = database.execute("PRAGMA user_version").fetchone()
             check_format(path, found, version)

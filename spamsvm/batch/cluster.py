@@ -25,7 +25,8 @@ class _Work(distributed.WorkerPlugin):  # type: ignore[name-defined,misc]
 @contextlib.contextmanager
 def cluster_workers(function: Callable[[Any], Any], address: str) -> Iterator[tuple[Submit, int]]:
     """Gives a way to submit a batch, and how many batches the cluster can work on at once."""
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for logger in ("distributed", "distributed.client"):  # they report what they recover from
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
