@@ -89,3 +89,7 @@ def test_teaching_only_spam_does_not_drag_good_mail_along(corpora):
     after = spamsvm.evaluate(**split(rest))["confusion"]
     assert after["spam"]["spam"] > before["spam"]["spam"]
     assert after["ham"]["spam"] <= before["ham"]["spam"] + 2
+
+
+def test_mail_that_resembles_nothing_is_not_spam_though_most_training_mail_was(trec_model):
+    assert next(spamsvm.classify(b" ", spamsvm.load(trec_model))).verdict == "unsure"

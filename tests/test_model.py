@@ -98,8 +98,8 @@ def test_auc_matches_scikit_learn_with_ties():
 def test_the_threshold_follows_the_rate_and_has_a_floor():
     ham = np.random.RandomState(0).normal(-0.3, 0.4, 20_000)
     for rate in (0.001, 0.01, 0.05):
-        assert rate / 5 < (ham >= threshold.choose_threshold(ham, rate)).mean() <= rate
-    assert threshold.choose_threshold(np.full(10, -1.0), 0.001) > 1
+        assert rate / 5 < (ham >= threshold.choose_threshold(ham, rate, 0)).mean() <= rate
+    assert threshold.choose_threshold(np.full(10, -1.0), 0.001, 0) > 1
 
 
 def test_explain_adds_up_and_is_readable(mail, model):

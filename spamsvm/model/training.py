@@ -159,7 +159,8 @@ class _Trainer:
             self.facts["misfiled"] = list(map(self.dataset.source, self.rows[~is_spam][misfiled]))
             ham_scores = ham_scores[~misfiled]
         centred = dataclasses.replace(svm, bias=svm.bias - shift)
-        return centred, given or threshold.choose_threshold(ham_scores, fp_rate)
+        blank_score = float(centred.decision_function(np.zeros((1, centred.width)))[0])
+        return centred, given or threshold.choose_threshold(ham_scores, fp_rate, blank_score)
 
     def _out_of_fold(self, fit_on: FitOn, whole: bool) -> tuple[Any, Array]:
         """The fit on all rows, if wanted, and their out-of-fold scores, on all cores."""

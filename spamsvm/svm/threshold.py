@@ -37,11 +37,12 @@ def looks_misfiled(ham_scores: Array, spam_scores: Array) -> Array:
     return np.asarray(ham_scores > max(np.sort(ham_scores)[-count - 1], 0))
 
 
-def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
+def choose_threshold(ham_scores: Array, fp_rate: float, blank_score: float) -> float:
     """The lowest score that about `fp_rate` of new ham will reach.
 
     Few people have the thousands of messages that a 0.1% quantile needs, so an exponential tail
     is fitted to the highest scores. The constants were chosen on training folds of 60 to 2,700.
+    `blank_score` is that of mail which resembles nothing in training, and so is never spam.
     """
     ranked = np.sort(ham_scores)[::-1]
     count = len(ranked)
@@ -54,7 +55,7 @@ def choose_threshold(ham_scores: Array, fp_rate: float) -> float:
         estimate = min(estimate, max(ranked[0], 0) + _OVERSHOOT)
         if fp_rate * count >= 1:
             estimate = max(estimate, ranked[int(fp_rate * count)] + 1e-6)
-    return max(float(estimate), threshold_floor(count, fp_rate))
+    return max(float(estimate), threshold_floor(count, fp_rate), blank_score + 0.001)
 
 
 def threshold_floor(ham_count: int, fp_rate: float) -> float:
