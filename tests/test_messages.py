@@ -201,6 +201,11 @@ def test_hostile_mail_ends_in_a_verdict_or_a_refusal(kind, tmp_path):
     assert ("bad.eml: refused" in done.err and "limit" in done.err) == is_refused
 
 
+def test_a_forwarded_subject_is_decoded_like_any_other():
+    inner = b"Subject: =?utf-8?q?caf=C3?= =?utf-8?q?=A9?=\nTo: c@example.org\n\nopen"
+    assert words(typed("message/rfc822", inner)) == ["café", "open"]
+
+
 def test_depth_limit():
     assert words(nested(limits.MIME_DEPTH)) == ["deep"]
     with pytest.raises(MessageError, match="nested"):

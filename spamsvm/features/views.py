@@ -60,8 +60,8 @@ class View(NamedTuple):
 
 
 VIEWS = (
-    # A word's first bytes serve as its stem, in any language. Snowball's stems ranked no better
-    # and took a fifth of the time of scoring.
+    # A word's first bytes serve as its stem, in any language. Snowball's stems ranked about the
+    # same and took a fifth of the time of scoring.
     View("words", "texts", 12_000, 18, 1.0, 6, _WORDS, by_word=True),
     # 8 bytes beat 4 and 6, and whole header words; the digits are mostly queue numbers.
     View("headers", "headers", 4000, 18, 1.0, 8, _NO_NUMBERS),

@@ -115,14 +115,12 @@ def _folder_files(
         for name in sorted(files):
             if name[0] == "." or is_mail_program_file(name):
                 continue
-            parts = [_FOLDER_SUFFIX.sub("", p) for p in os.path.relpath(path, root).split("/")]
-            parts = [part for part in parts if part != "."]
+            names = os.path.relpath(os.path.join(path, name), root).split("/")
+            if name.isdecimal() or name.lower().endswith((".eml", ".emlx", ".txt")):
+                names.pop()  # one message, where any other file is a folder of its own
+            names = [_FOLDER_SUFFIX.sub("", part) for part in names]
             with contextlib.suppress(NotMailError):
                 for message in reader.read_file(os.path.join(path, name)):
-                    is_folder_file = (
-                        "." not in _FOLDER_SUFFIX.sub("", name) and not name.isdecimal()
-                    )
-                    names = [*parts, _FOLDER_SUFFIX.sub("", name)] if is_folder_file else parts
                     labels = _gmail_labels(message)
                     folder = Folder("/".join(names) or ".", role_of(names, junk))
                     if labels is not None and folder.role is Role.ARCHIVE:

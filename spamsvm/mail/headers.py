@@ -23,7 +23,7 @@ _MAIL_FIELD = re.compile(rb"^(?:%s)%s" % (_OF_MAIL, _VALUE), re.I | re.M)
 _KNOWN_FIELD = re.compile(rb"^(?:%s)%s" % (KNOWN_NAME, _VALUE), re.I | re.M)
 _STRAY_LINE = re.compile(rb"\n(?![!-9;-~]+:|[ \t]|\Z)")
 _FOLD = re.compile(rb"\n[ \t]")
-_TRAILING_SPACE = re.compile(rb"\n(?<= \n)")  # starting at the rarer byte is three times as fast
+_TRAILING_SPACE = re.compile(rb"\n(?<= \n)")  # a search is faster from the rarer byte
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]{1,40})(?:\*[\w-]{1,20})?\?([bq])\?([^?]*)\?=", re.I)
 
 

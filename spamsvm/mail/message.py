@@ -55,7 +55,7 @@ class Message(NamedTuple):
 
         The content is part of it, so that a forged Message-ID inherits nobody's lesson.
         """
-        import hashlib  # 4 ms that scoring one message can do without
+        import hashlib  # slow to import, and most scoring needs no identity
 
         fields = [self.header("message-id"), self.sender, self.untagged_subject, self.body]
         text = "\0".join(fields + self.attachments).encode(errors="replace")

@@ -1,6 +1,6 @@
 """A MIME tree as a flat list of decoded parts.
 
-`fast-mail-parser` reads sound mail 12 times as fast as the standard library, but drops text from
+`fast-mail-parser` reads sound mail far faster than the standard library, but drops text from
 some broken mail. Where its tree shows a sign of that, the standard library reads the message.
 """
 
@@ -109,7 +109,10 @@ def _fast_leaves(
         for child in children:
             child_headers = _lower_names(child.headers)
             if node.is_message:
-                yield _subject_part(child_headers.get("subject", ("",))[0])
+                subject = child_headers.get("subject", ("",))[0]
+                if "\ufffd" in subject or "=?" in subject:
+                    raise _BrokenTreeError  # only the raw field can be decoded properly
+                yield _subject_part(subject)
             elif [""] in child_headers.values() or " " in "".join(child_headers):
                 raise _BrokenTreeError  # text with no blank line above it was taken for headers
             yield from _fast_leaves(child, child_headers, is_ascii, depth + 1)

@@ -64,9 +64,11 @@ def _assemble(block: bytes, body: bytes, may_unwrap: bool) -> Message:
             continue
         content = part.content[:bytes_left]
         bytes_left -= len(content)
-        if part.is_wrapped_original and may_unwrap and original is None:
-            original = _assemble(*split_headers(_as_sent(part.content)), may_unwrap=False)
-            texts += [original.subject, original.body]
+        if part.is_wrapped_original and may_unwrap:
+            inner = _assemble(*split_headers(_as_sent(part.content)), may_unwrap=False)
+            texts += [inner.subject, inner.body]
+            # The wrapper is a report and the mail. With more parts, someone has forwarded one.
+            original, may_unwrap = inner if len(parts) == 2 else None, False
             continue
         text = decode_text(content, part.charset or _declared_in_markup(part))
         if part.media_type == "text/html" or (not content_type and _is_markup(text)):

@@ -182,7 +182,7 @@ def file_chunks(name: str) -> Iterator[bytes]:
 
 
 def _read_fully(descriptor: int) -> bytes:
-    """For a small file, this takes a third of the time of `open` and `read`."""
+    """For small files, setting up a buffered `open` costs more than the reading."""
     chunk = os.read(descriptor, _CHUNK)
     while len(chunk) < _CHUNK and (more := os.read(descriptor, _CHUNK - len(chunk))):
         chunk += more

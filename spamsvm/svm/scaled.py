@@ -30,7 +30,7 @@ class ScaledSvm:
     edges: Sequence[int]
     view_weights: Array
     # Columns that training saw too rarely still count towards a view's length, so that mail made
-    # of unknown things scores near the bias. That cut the ranking error by a quarter.
+    # of unknown things scores near the bias. With 200 messages, that ranked a tenth better.
     unknown_scales: Array
     columns: Array
     frequencies: Array  # training rows that had the column, up to 255

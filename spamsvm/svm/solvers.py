@@ -96,7 +96,7 @@ def _feature_map(rows: Matrix, settings: Settings) -> Machine:
 
 
 def _suits_liblinear(rows: Matrix, settings: Settings) -> bool:
-    """LIBSVM is exact about the bias, which small data shows. LIBLINEAR is 35 times as fast."""
+    """LIBSVM is exact about the bias, which small data shows. LIBLINEAR is far faster."""
     is_large = rows.shape[0] > 3000 or rows.shape[0] * rows.shape[1] > 1_000_000
     may = settings.kernel == "linear" and not settings.hard_margin
     return may and (is_large or settings.solver == "primal")

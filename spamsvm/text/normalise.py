@@ -10,7 +10,7 @@ _INVISIBLE = re.compile(
 )
 _ASCII = bytes(range(128))
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
-# Each pattern starts with fixed text, which the `re` module finds ten times as fast as a choice.
+# Each pattern starts with fixed text, which the `re` module finds far faster than a choice.
 _URLS = [re.compile(start + rb"[!-~]*") for start in (rb"https?://", rb"ftp://", rb"www\.(?=\w)")]
 _DOMAIN = re.compile(rb"@(?<=\w@)[\w-]+(?:\.[\w-]+)*")
 _LOCAL_PART = (string.ascii_lowercase + string.digits + "._+%-").encode()
