@@ -123,6 +123,8 @@ def test_mail_case(case):
             typed("text/html", b"a <i style='font-size:0px'>pad</i><i style='opacity:0.5'>b</i>"),
             "a b",
         ),
+        ("🅵🆁🅴🅴 ᴄᴀꜱʜ n\u0336o\u0336w\u0336".encode(), "FREE cash now"),
+        (b"see\nbegin 644 a.bin\nM%s\n#86)C\n`\nend\nthis" % (b"86)C" * 15), "see this"),
         (b"Subject: one\ntwo: three\nfour", "one two: three four"),
         (b"X-Spam-Flag: YES\nSubject: one\ntwo", "one two"),
         (b"Date: Sunday\nPlace: harbor\n\ncome", "Place: harbor come"),

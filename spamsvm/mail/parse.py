@@ -16,6 +16,7 @@ _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NEEDED_FIELDS = (b"\nsubject:", b"\ncontent-type:", b"\ncontent-transfer-encoding:")
 _LEAD_IN = re.compile(rb"\s*+(?:>?%s)*+" % ENVELOPE)
 _QUOTED_FROM = re.compile(rb"\n>>*+From ")
+_UUENCODED = re.compile(rb"begin [0-7]{3} .{1,200}\n(?:M[ -`]{60}\r?\n)++(?:[ -`]*+\r?\n){0,2}end")
 _META_CHARSET = re.compile(rb"<meta[^<>]+charset=[\"']?([\w-]+)", re.I)
 _MARKUP = re.compile(r"<(?:html|body|/(?:a|p|b|div|font|td)>|br\s?/?>)", re.I)
 
@@ -70,6 +71,8 @@ def _assemble(block: bytes, body: bytes, may_unwrap: bool) -> Message:
             # The wrapper is a report and the mail. With more parts, someone has forwarded one.
             original, may_unwrap = inner if len(parts) == 2 else None, False
             continue
+        if part.media_type == "text/plain" and b"\nM" in content:
+            content = _UUENCODED.sub(b"", content)
         text = decode_text(content, part.charset or _declared_in_markup(part))
         if part.media_type == "text/html" or (not content_type and _is_markup(text)):
             text = html.visible_text(text)

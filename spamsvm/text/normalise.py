@@ -4,10 +4,17 @@ import re
 import string
 import unicodedata
 
+# Characters with no width, and the strokes that underline or cross out a letter.
 _INVISIBLE = re.compile(
-    "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "[\u00ad\u0332-\u0338\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
+# Small capitals and white-on-black letters, which Unicode's own normal forms leave alone.
+_FANCY = dict(zip("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘꞯʀꜱᴛᴜᴠᴡʏᴢ", "abcdefghijklmnopqrstuvwyz", strict=True)) | {
+    chr(first + at): letter
+    for first in (0x1F150, 0x1F170)
+    for at, letter in enumerate(string.ascii_uppercase)
+}
 _ASCII = bytes(range(128))
 _COLOUR_CODE = re.compile("\x1b\\[[0-9;]*m")
 # Each pattern starts with fixed text, which the `re` module finds far faster than a choice.
@@ -47,6 +54,8 @@ def unstyle(text: str) -> str:
     beyond_ascii = text.encode(errors="replace").translate(None, _ASCII).decode()
     if _INVISIBLE.search(beyond_ascii):  # far less to search than the whole text
         text = _INVISIBLE.sub("", text)
+    if not _FANCY.keys().isdisjoint(beyond_ascii):
+        text = text.translate(str.maketrans(_FANCY))
     # In pieces, because normalising is quadratic in a run of combining marks.
     return "".join(
         [unicodedata.normalize("NFKC", text[at : at + 1000]) for at in range(0, len(text), 1000)]
