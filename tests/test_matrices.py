@@ -102,6 +102,7 @@ def test_a_foreign_matrix_is_never_paired_with_our_vocabulary(tmp_path):
         (b"# Created by Octave 7.3\n", "save -v7"),
         ({"X": X, "y": 0 * Y}, "one class"),
         ({"X": X * np.nan, "y": Y}, "NaN"),
+        ({"X": X * 1e200, "y": Y}, "beyond"),
         ({"X": X, "y": Y[1:]}, "19 labels"),
         ({"X": X}, "no labels"),
         ({"A": X}, "--x-name"),

@@ -133,6 +133,7 @@ def test_cross_validation_and_auto_c(mail):
     flags = ("--ham", mail / "train/ham", "--spam", mail / "train/spam")
     (report,) = records("evaluate", *flags, "--cv", 4)
     assert (report["n"], report["accuracy"], report["in_training"]) == (160, 1, 0)
+    assert "too few" in refusal("evaluate", *flags[:3], flags[1], "--cv", 4)
     assert "<- chosen" in run("train", *flags, "-C", "auto").out
 
 

@@ -16,6 +16,7 @@ from spamsvm.mail.sources import Entry
 from spamsvm.rows import Array, BinaryRows, Matrix, select_rows
 from spamsvm.text.tokens import Recipe
 
+LARGEST_VALUE = 1e30  # beyond it, kernels overflow and LIBLINEAR never stops
 _NAMED_WORDS = 10_000
 
 

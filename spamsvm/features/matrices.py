@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.dataset import Dataset
+from spamsvm.features.dataset import LARGEST_VALUE, Dataset
 from spamsvm.features.featurizer import featurizer_for
 from spamsvm.files import check_format
 from spamsvm.rows import Array, BinaryRows, Matrix
@@ -146,6 +146,9 @@ def _checked(
                 "labels; save one row for each label"
             )
     for name, values in ((x_name, rows.data if is_sparse else rows), (y_name, labels)):
-        if values is not None and values.dtype.kind == "f" and not np.isfinite(values).all():
-            raise SpamsvmError(f"{path}: {name} holds NaN or infinity; fill or drop those rows")
+        if values is None or values.dtype.kind != "f":
+            continue
+        if not (np.abs(values) < LARGEST_VALUE).all():
+            cause = f"{name} holds NaN, or values beyond {LARGEST_VALUE:g}"
+            raise SpamsvmError(f"{path}: {cause}; fill or drop those rows")
     return rows, labels

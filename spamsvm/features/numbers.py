@@ -6,7 +6,7 @@ from unicodedata import normalize
 import numpy as np
 
 from spamsvm.errors import SpamsvmError
-from spamsvm.features.dataset import Dataset
+from spamsvm.features.dataset import LARGEST_VALUE, Dataset
 from spamsvm.mail.tables import NUMBER, Table, label_of
 from spamsvm.rows import Array
 
@@ -78,8 +78,10 @@ def _parse(table: Table, cells: list[str], lines: list[int]) -> Array:
         values = np.array(cells, np.float64)
     except ValueError:
         values = np.array([_to_float(cell) for cell in _with_decimal_points(table, cells, lines)])
-    for bad in np.flatnonzero(~np.isfinite(values))[:1]:
-        cause = f"'{cells[bad][:30]}' is not a number" if cells[bad] else "a value is missing"
+    for bad in np.flatnonzero(~(np.abs(values) < LARGEST_VALUE))[:1]:
+        cause = (
+            f"'{cells[bad][:30]}' is not a usable number" if cells[bad] else "a value is missing"
+        )
         raise SpamsvmError(
             f"{table.name}: in line {lines[bad]}, {cause}; "
             "correct or drop the row, or name that column with --label-column"

@@ -103,7 +103,7 @@ def cross_validate(
     """Each fold is scored by a model trained in full, threshold included, on the others."""
     dataset = dataclasses.replace(dataset.select(dataset.distinct_rows()), validation=None)
     labels = dataset.required_labels()
-    rarest = int(np.unique(labels, return_counts=True)[1].min())
+    rarest = int(np.unique(labels, return_counts=True)[1].min(initial=len(labels)))
     if len(dataset) < count or (rarest < 2 and not settings.is_regression):
         raise SpamsvmError(
             f"{dataset.name}: it has too few rows, or of one class, for {count} folds; "
