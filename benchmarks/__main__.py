@@ -30,7 +30,7 @@ def main(arguments: list[str]) -> None:
             print(f"\n{name}\n\n{table}", flush=True)
             if "--write" in arguments:
                 slot = rf"(?s)(?<=<!-- {name} -->\n).*?(?=<!-- end -->)"
-                page.write_text(re.sub(slot, f"\n{table}\n\n", page.read_text()))
+                page.write_text(re.sub(slot, f"\n{table}\n\n", page.read_text(), count=1))
 
 
 main(sys.argv[1:])
